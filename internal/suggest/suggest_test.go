@@ -1,0 +1,16 @@
+package suggest
+
+import "testing"
+
+func TestHint(t *testing.T) {
+	columns := []string{"time", "price", "size"}
+	for name, want := range map[string]string{
+		"prcie":  ` (did you mean "price"?)`,
+		"SIZES":  ` (did you mean "size"?)`,
+		"volume": ` (choose from "time", "price", "size")`,
+	} {
+		if got := Hint(name, columns); got != want {
+			t.Errorf("Hint(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
