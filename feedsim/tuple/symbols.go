@@ -1,0 +1,110 @@
+package tuple
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+)
+
+// Symbols gives each distinct symbol a small code, counted from 0, which is the
+// empty symbol. All streams and engines of a run share one table. It is safe for
+// concurrent use, and takes a lock only to add a symbol.
+//
+// Decoders on several cores race to add symbols, so codes differ from run to
+// run. They serve to test equality and to index arrays, never to order or store.
+type Symbols struct {
+	slots atomic.Pointer[[]symbolSlot] // open addressing; sparse while it fits in the cache
+	names atomic.Pointer[[][]byte]
+	seed  maphash.Seed
+	add   sync.Mutex
+}
+
+// A slot's key is the symbol itself if that fits in 7 bytes, so that most
+// look-ups compare one word. Otherwise it is a hash, marked by longSymbol. The
+// key is stored last, and is never 0.
+type symbolSlot struct {
+	key  atomic.Uint64
+	code int64
+}
+
+const longSymbol = 1 << 63
+
+// NewSymbols returns a table that holds only the empty symbol.
+func NewSymbols() *Symbols {
+	s := &Symbols{seed: maphash.MakeSeed()}
+	slots := make([]symbolSlot, 64)
+	s.slots.Store(&slots)
+	s.names.Store(new([][]byte))
+	s.Code(nil)
+	return s
+}
+
+// Len returns the number of symbols. Every code is below it.
+func (s *Symbols) Len() int { return len(*s.names.Load()) }
+
+// Name returns the text of a code. The caller must not change it.
+func (s *Symbols) Name(code int64) []byte { return (*s.names.Load())[code] }
+
+// Code returns the code of a symbol, adding the symbol if it is new.
+func (s *Symbols) Code(name []byte) int64 {
+	var key uint64
+	switch n := uint(len(name)); {
+	case n >= 8:
+		key = maphash.Bytes(s.seed, name) | longSymbol
+	case n >= 4: // two loads that overlap
+		key = uint64(binary.LittleEndian.Uint32(name)) | uint64(binary.LittleEndian.Uint32(name[n-4:]))<<(8*(n-4)) | uint64(n+1)<<56
+	case n > 0:
+		key = uint64(name[0]) | uint64(name[n/2])<<8 | uint64(name[n-1])<<16 | uint64(n+1)<<56
+	default:
+		key = 1 << 56
+	}
+	slots := *s.slots.Load()
+	for i := spread(key); ; i++ {
+		slot := &slots[i&uint64(len(slots)-1)]
+		switch found := slot.key.Load(); {
+		case found == key && (key < longSymbol || bytes.Equal(s.Name(slot.code), name)):
+			return slot.code
+		case found == 0:
+			return s.insert(key, name)
+		}
+	}
+}
+
+func spread(key uint64) uint64 { return (key ^ key>>29) * 0x9e3779b97f4a7c15 >> 32 }
+
+func (s *Symbols) insert(key uint64, name []byte) int64 {
+	s.add.Lock()
+	defer s.add.Unlock()
+	names, slots := *s.names.Load(), *s.slots.Load()
+	if len(names)*2 >= len(slots) || len(names)*8 >= len(slots) && len(slots) < 1<<13 {
+		larger := make([]symbolSlot, 2*len(slots))
+		for i := range slots {
+			if k := slots[i].key.Load(); k != 0 {
+				at := spread(k)
+				for larger[at&uint64(len(larger)-1)].key.Load() != 0 {
+					at++
+				}
+				slot := &larger[at&uint64(len(larger)-1)]
+				slot.code = slots[i].code
+				slot.key.Store(k)
+			}
+		}
+		slots = larger
+		s.slots.Store(&larger)
+	}
+	for i := spread(key); ; i++ {
+		slot := &slots[i&uint64(len(slots)-1)]
+		switch found := slot.key.Load(); {
+		case found == key && bytes.Equal(names[slot.code], name):
+			return slot.code // another goroutine came first
+		case found == 0:
+			slot.code = int64(len(names))
+			longer := append(names, bytes.Clone(name)) // readers keep the shorter slice
+			s.names.Store(&longer)
+			slot.key.Store(key)
+			return slot.code
+		}
+	}
+}
