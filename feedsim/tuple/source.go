@@ -1,6 +1,13 @@
 package tuple
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrEmptyRow is the reason of a RowError for a row with nothing in any cell. A
+// replay counts such a row as skipped and carries on.
+var ErrEmptyRow = errors.New("the row is empty")
 
 // A Source is a table that can be read from its start: files, a query, a generator.
 type Source interface {
