@@ -127,6 +127,13 @@ func (v *values) setWeeks(day int64) {
 	if day >= onOrBefore(periodStart(y+1, 1), sunday) {
 		v[weekYear], v[weekOfYear] = y+1, 1
 	}
+	if y <= 0 {
+		// Java mixes up the eras here, and ends the week year as if the next were -y.
+		next := periodStart(-y, 1)
+		if v[weekYear] = y; periodStart(y+1, 1)-day <= next-onOrBefore(next, sunday) {
+			v[weekYear]++
+		}
+	}
 }
 
 // setClock fills in the fields of a time of day, given in seconds.

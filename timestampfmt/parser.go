@@ -1,8 +1,6 @@
 package timestampfmt
 
-import (
-	"time"
-)
+import "time"
 
 // An Instant is a parsed time.
 type Instant struct {
@@ -39,6 +37,11 @@ func (r *reading) read(zs *zones) (resolved, error) {
 type Parser struct {
 	pattern *Pattern
 	zones   zones
+	padding [8]byte // makes a whole word of a shorter text
+
+	// A shape for each length of text, so that a feed which trims the zeros
+	// from its fractions finds each of its lengths remembered.
+	shapes [shapeCount]shape
 }
 
 // NewParser returns a Parser for texts that are in the zone, unless they give
@@ -49,10 +52,40 @@ func (p *Pattern) NewParser(zone *time.Location) *Parser {
 
 // Parse reads one text, and does not keep it. An error is a *ParseError.
 func (p *Parser) Parse(text []byte) (Instant, error) {
+	s := &p.shapes[len(text)%shapeCount]
+	if len(text) != int(s.size) || len(text) == 0 {
+		return p.parseAndLearn(text)
+	}
+	padded := text
+	if len(text) < 8 {
+		p.padding = [8]byte{}
+		copy(p.padding[:], text)
+		padded = p.padding[:]
+	}
+	last := uint8(len(padded) - 8)
+	misfit := s.misfit(padded, last)
+	for at := uint8(0); at < last; at += 8 {
+		misfit |= s.misfit(padded, at)
+	}
+	seconds := s.hour.value(padded)*3600 + s.minute.value(padded)*60 + s.second.value(padded)
+	nanos := (s.ninth.value(padded)*1e8 + s.fraction.value(padded)) * s.scale
+	if nanos >= 1e9 {
+		seconds, nanos = seconds+nanos/1e9, nanos%1e9
+	}
+	if misfit&(0x80*eachByte) != 0 || seconds-s.from >= s.length {
+		return p.parseAndLearn(text)
+	}
+	return Instant{Seconds: s.base + int64(seconds), Nanos: int32(nanos), Repeat: s.repeat}, nil
+}
+
+func (p *Parser) parseAndLearn(text []byte) (Instant, error) {
 	r := reading{pattern: p.pattern, text: text}
 	res, err := r.read(&p.zones)
 	if err != nil {
 		return Instant{}, err
+	}
+	if len(text) <= longestShape && !r.fragile {
+		p.shapes[len(text)%shapeCount].learn(&r, &res)
 	}
 	return res.Instant, nil
 }

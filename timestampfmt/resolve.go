@@ -48,11 +48,7 @@ func (r *reading) wallClock(zs *zones) (wallClock, error) {
 		return wallClock{added: int64(r.value[zoneOffset])}, nil
 	}
 	z, err := zs.choose(&r.zone)
-	c := wallClock{zone: z, hasSeason: r.zone.season != eitherSeason}
-	if r.zone.season == summerTime {
-		c.added = r.zone.named.saving
-	}
-	return c, err
+	return wallClock{zone: z, hasSeason: r.zone.hasSeason, added: r.zone.saving}, err
 }
 
 // wallMillis returns the time that the fields show, from 1970-01-01.
@@ -111,6 +107,7 @@ func (r *reading) or(f field, fallback int32) int32 {
 // if that makes it the day of the reform or later, and otherwise Julian.
 func (r *reading) day(plus int64) int64 {
 	y, by := r.or(year, 1970), r.dayField()
+	r.lostDay = false
 	if r.or(era, 1) == 0 {
 		y = 1 - y
 	}
@@ -120,7 +117,9 @@ func (r *reading) day(plus int64) int64 {
 			return day
 		}
 	}
-	return r.dayIn(julian, y, by) + plus
+	day := r.dayIn(julian, y, by) + plus
+	r.lostDay = day >= reformDay && !inYear
+	return day
 }
 
 func (r *reading) dayIn(c calendar, y int32, by field) int64 {
@@ -228,6 +227,9 @@ func (r *reading) checkAgreement(res *resolved) error {
 			return r.disagreement(f, &shown, res, wall)
 		}
 	}
+	if r.lostDay {
+		return r.disagreement(year, &shown, res, wall)
+	}
 	return nil
 }
 
@@ -235,6 +237,8 @@ func (r *reading) checkAgreement(res *resolved) error {
 func (r *reading) disagreement(f field, shown *values, res *resolved, wall int64) error {
 	by := r.dayField()
 	switch {
+	case r.lostDay:
+		return r.blame(year, "has no such day: the calendar went from 4 to 15 October")
 	case wall != res.wall:
 		if r.has(hourOfDay) {
 			f = hourOfDay

@@ -16,6 +16,9 @@ type reading struct {
 	nanos int32 // the strict dialect's S
 	zone  textZone
 
+	fragile bool // other digits could move the borders between the fields
+	lostDay bool // the date is one that the reform of the calendar left out
+
 	// Where fields disagree, as a weekday may with a day of the month, the one
 	// read last decides. This holds the number of each field's token, counted
 	// from 1, or 0 if there is none.
@@ -124,6 +127,9 @@ func (r *reading) scanNumber(t *token, f field, from int) error {
 	}
 	r.at = from + size
 	r.value[f], r.spans[f] = value, span{from, r.at, plain}
+	if rest := text[size:]; len(rest) > 19 && rest[0] == 'E' && (isDigit(rest[1]) || rest[1] == '-') {
+		r.fragile = true // this may have failed to be an exponent only by its size
+	}
 	return r.adjust(t, f)
 }
 

@@ -5,7 +5,8 @@ type textZone struct {
 	hasOffset bool       // the zoneOffset field is the whole offset
 	named     *zoneNames // a name chose this zone
 	home      bool       // and it was a name of the parser's own
-	season    season
+	hasSeason bool       // the name belongs to one season
+	saving    int64      // which adds this to standard time
 }
 
 // A season is the half of the year that a zone's name belongs to.
@@ -76,7 +77,7 @@ func (r *reading) scanZone(t *token, from int, home *zone) error {
 	}
 	r.at = from + size
 	r.value[zoneOffset], r.spans[zoneOffset] = offset, span{from: from, to: r.at}
-	r.zone.hasOffset, r.zone.season = true, standardTime
+	r.zone.hasOffset = true
 	return nil
 }
 
@@ -124,6 +125,9 @@ func twoDigits(text []byte, at int) int32 {
 // use is tried first: CST is China's in Shanghai, and Chicago's elsewhere.
 func (r *reading) scanZoneName(t *token, from int, home *zone) error {
 	text, z := r.text[from:], &r.zone
+	if matchFold(text, "GMT") > 0 {
+		r.fragile = true // some names are like GMT+07:00
+	}
 	if z.named == nil {
 		z.named, z.home = home.names(), true
 	}
@@ -138,7 +142,10 @@ func (r *reading) scanZoneName(t *token, from int, home *zone) error {
 		}
 	}
 	if season != eitherSeason {
-		z.hasOffset, z.season = false, season
+		z.hasOffset, z.hasSeason, z.saving = false, true, 0
+	}
+	if season == summerTime {
+		z.saving = z.named.saving
 	}
 	r.at = from + size
 	r.spans[zoneOffset] = span{from: from, to: r.at}
