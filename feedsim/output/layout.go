@@ -1,0 +1,142 @@
+package output
+
+import (
+	"slices"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/decimal"
+)
+
+// A layout is the line of one table, compiled: cells, and the constant text
+// around them. The table's name, commas and JSON's member names are all constants.
+type layout struct {
+	start   snippet // before the offset, if there is one
+	offsets bool
+	cells   []cell
+	end     snippet
+	lone    bool // the line is one CSV cell, so a null would leave it blank
+	room    int  // no line made only of fast cells is longer, spare bytes included
+}
+
+type cell struct {
+	lead  snippet
+	path  fastPath
+	field tuple.Field
+}
+
+// A fastPath names the way that the encoder prints a column.
+type fastPath uint8
+
+const (
+	plainPath fastPath = iota
+	intPath
+	doublePath
+	symbolPath
+	millisPath
+	nanosPath
+	wholePath // a temporal value with no fraction to fill in
+)
+
+// A snippet is a text that is nearly always short enough to copy in one move.
+type snippet struct {
+	short [snippetRoom]byte
+	text  []byte
+}
+
+const snippetRoom = 32
+
+func newSnippet(text []byte) snippet {
+	s := snippet{text: slices.Clone(text)}
+	copy(s.short[:], text)
+	return s
+}
+
+// put copies the snippet into buf at n, and returns where it ends.
+func (s *snippet) put(buf []byte, n int) int {
+	*(*[snippetRoom]byte)(buf[n:]) = s.short
+	if len(s.text) > snippetRoom {
+		copy(buf[n:], s.text)
+	}
+	return n + len(s.text)
+}
+
+// cellRoom is the most that a fast path stores for one cell.
+const cellRoom = max(decimal.Room, stampRoom, symbolRoom)
+
+func (s *style) layOut(t Table, offsets, named bool) layout {
+	l := layout{offsets: offsets}
+	json := s.format == JSONLines
+	var constant []byte
+	members := 0
+	member := func(name string) {
+		if members++; members > 1 {
+			constant = append(constant, ',')
+		}
+		if json {
+			constant = append(appendJSONString(constant, []byte(name)), ':')
+		}
+	}
+	take := func() snippet {
+		taken := newSnippet(constant)
+		l.room += len(constant) + snippetRoom + cellRoom
+		constant = constant[:0]
+		return taken
+	}
+	if json {
+		constant = append(constant, '{')
+	}
+	if offsets {
+		member(offsetColumn)
+		l.start = take()
+	}
+	if named {
+		member(tableColumn)
+		constant = s.appendString(constant, []byte(t.Name))
+	}
+	for i, f := range t.Schema {
+		member(columnName(t.Schema, i))
+		l.cells = append(l.cells, cell{lead: take(), path: s.pathOf(f.Type), field: f})
+	}
+	if json {
+		constant = append(constant, '}')
+	}
+	constant = append(constant, '\n')
+	l.end, l.lone = take(), members == 1 && s.format == CSV
+	return l
+}
+
+func (s *style) pathOf(typ tuple.Type) fastPath {
+	switch {
+	case typ == tuple.Int || typ == tuple.Long:
+		return intPath
+	case typ == tuple.Double:
+		return doublePath
+	case typ == tuple.Symbol:
+		return symbolPath
+	case !typ.IsTemporal() || s.timeFormat.suits(typ) || typ == tuple.NanoTimestamp && s.format == StreamBase:
+		return plainPath
+	case typ == tuple.Timestamp || typ == tuple.Time:
+		return millisPath
+	case typ == tuple.NanoTimestamp || typ == tuple.NanoTime:
+		return nanosPath
+	}
+	return wholePath
+}
+
+// header returns the line of column names, which only CSV of one table has.
+func (s *style) header(tables []Table, offsets bool) []byte {
+	if s.format != CSV || len(tables) != 1 {
+		return nil
+	}
+	var line []byte
+	if offsets {
+		line = append(line, offsetColumn+","...)
+	}
+	for i := range tables[0].Schema {
+		line = append(s.appendString(line, []byte(columnName(tables[0].Schema, i))), ',')
+	}
+	if len(line) > 0 {
+		line[len(line)-1] = '\n'
+	}
+	return line
+}
