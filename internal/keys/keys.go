@@ -1,0 +1,249 @@
+// Package keys numbers the distinct keys of a table, so that whoever keeps
+// state per key can keep it in a slice.
+package keys
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+)
+
+// A Table gives each key an id. Ids count from 0 in the order in which keys are
+// first seen, except that the id of a removed key is used again: see Rank.
+//
+// A key is the values of some columns of a row. A null is a value like any
+// other, and with no columns all rows have the same key. A key of one symbol is
+// looked up in a slice, by its code; any other is packed and looked up in a map.
+type Table struct {
+	fields  tuple.Schema
+	symbols *tuple.Symbols
+	direct  bool // no column, or one symbol
+
+	bySlot []int32 // direct: id+1 by slot, which is the symbol's code+1, or 0 for null
+	slots  []int64 // direct: by id
+
+	byPacked map[string]int32
+	packed   []string // by id
+	buffer   []byte
+
+	ranks []int64 // by id; removed for an id that is free
+	next  int64   // the rank of the next new key
+	free  []int32
+}
+
+const removed = -1
+
+// New returns an empty table for keys with the given columns. It is fastest on
+// batches that share its symbols. With nil symbols it gets a table of its own.
+func New(fields tuple.Schema, symbols *tuple.Symbols) *Table {
+	if symbols == nil {
+		symbols = tuple.NewSymbols()
+	}
+	direct := len(fields) == 0 || len(fields) == 1 && fields[0].Type == tuple.Symbol
+	return &Table{fields: fields, symbols: symbols, direct: direct, byPacked: map[string]int32{}}
+}
+
+// Len returns the number of keys.
+func (t *Table) Len() int { return len(t.ranks) - len(t.free) }
+
+// Span returns a number that every id is below.
+func (t *Table) Span() int { return len(t.ranks) }
+
+// Has reports whether a key has this id.
+func (t *Table) Has(id int) bool { return id >= 0 && id < len(t.ranks) && t.ranks[id] != removed }
+
+// Rank orders keys by when they were added. A key that is removed and added again comes last.
+func (t *Table) Rank(id int) int64 { return t.ranks[id] }
+
+// InOrder returns the ids of all keys by Rank, in the memory of ids.
+func (t *Table) InOrder(ids []int) []int {
+	ids = ids[:0]
+	for id, rank := range t.ranks {
+		if rank != removed {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, func(a, b int) int { return cmp.Compare(t.ranks[a], t.ranks[b]) })
+	return ids
+}
+
+// Find returns the id of the key that the listed columns hold in a row, or -1.
+func (t *Table) Find(b *tuple.Batch, columns []int, row int) int {
+	if t.direct {
+		if slot := t.slot(b, columns, row); slot < int64(len(t.bySlot)) {
+			return int(t.bySlot[slot]) - 1
+		}
+		return -1
+	}
+	t.pack(b, columns, row)
+	if id, found := t.byPacked[string(t.buffer)]; found {
+		return int(id)
+	}
+	return -1
+}
+
+// Add is Find, except that it adds a key that is new.
+func (t *Table) Add(b *tuple.Batch, columns []int, row int) (id int, added bool) {
+	if id = t.Find(b, columns, row); id >= 0 {
+		return id, false
+	}
+	if n := len(t.free); n > 0 {
+		id, t.free = int(t.free[n-1]), t.free[:n-1]
+	} else {
+		id = t.grow()
+	}
+	t.enter(id, b, columns, row)
+	t.ranks[id] = t.next
+	t.next++
+	return id, true
+}
+
+// AddRange is Add for the rows from lo up to hi. It returns their ids in the memory of ids.
+func (t *Table) AddRange(b *tuple.Batch, columns []int, lo, hi int, ids []int32) []int32 {
+	ids = slices.Grow(ids[:0], hi-lo)[:hi-lo]
+	if t.direct && len(columns) == 1 {
+		if c := &b.Columns[columns[0]]; c.Type == tuple.Symbol && c.Symbols == t.symbols && len(c.Nulls) <= lo {
+			for i, code := range c.Ints[lo:hi] {
+				if code+1 >= int64(len(t.bySlot)) || t.bySlot[code+1] == 0 {
+					t.Add(b, columns, lo+i)
+				}
+				ids[i] = t.bySlot[code+1] - 1
+			}
+			return ids
+		}
+	}
+	for i := range ids {
+		id, _ := t.Add(b, columns, lo+i)
+		ids[i] = int32(id)
+	}
+	return ids
+}
+
+// Remove forgets a key.
+func (t *Table) Remove(id int) {
+	if t.direct {
+		t.bySlot[t.slots[id]] = 0
+	} else {
+		delete(t.byPacked, t.packed[id])
+		t.packed[id] = ""
+	}
+	t.ranks[id] = removed
+	t.free = append(t.free, int32(id))
+}
+
+// grow makes room for one more id.
+func (t *Table) grow() int {
+	if t.direct {
+		t.slots = append(t.slots, 0)
+	} else {
+		t.packed = append(t.packed, "")
+	}
+	t.ranks = append(t.ranks, removed)
+	return len(t.ranks) - 1
+}
+
+// enter files a row's key under an id.
+func (t *Table) enter(id int, b *tuple.Batch, columns []int, row int) {
+	if !t.direct {
+		t.pack(b, columns, row)
+		t.packed[id] = string(t.buffer)
+		t.byPacked[t.packed[id]] = int32(id)
+		return
+	}
+	slot := t.slot(b, columns, row)
+	if missing := int(slot) + 1 - len(t.bySlot); missing > 0 {
+		t.bySlot = append(t.bySlot, make([]int32, missing)...)
+	}
+	t.bySlot[slot], t.slots[id] = int32(id)+1, slot
+}
+
+func (t *Table) slot(b *tuple.Batch, columns []int, row int) int64 {
+	if len(columns) == 0 || b.Columns[columns[0]].IsNull(row) {
+		return 0
+	}
+	return t.code(&b.Columns[columns[0]], row) + 1
+}
+
+func (t *Table) code(c *tuple.Column, row int) int64 {
+	if c.Type == tuple.Symbol && c.Symbols == t.symbols {
+		return c.Ints[row]
+	}
+	return t.symbols.Code(c.Bytes(row))
+}
+
+// head is the size of what a packed key holds for each column: a byte that is 0
+// for null, and a word. For text the word is the length, and the text follows.
+const head = 9
+
+func isPackedText(typ tuple.Type) bool { return typ != tuple.Double && !typ.InInts() }
+
+func (t *Table) pack(b *tuple.Batch, columns []int, row int) {
+	key := t.buffer[:0]
+	for k, column := range columns {
+		c, present, word, text := &b.Columns[column], byte(1), uint64(0), []byte(nil)
+		switch typ := t.fields[k].Type; {
+		case c.IsNull(row):
+			present = 0
+		case typ == tuple.Symbol:
+			word = uint64(t.code(c, row))
+		case typ.InInts():
+			word = uint64(c.Ints[row])
+		case typ != tuple.Double:
+			text = c.Bytes(row)
+			word = uint64(len(text))
+		case c.Floats[row] != 0: // so that -0 is 0
+			word = math.Float64bits(c.Floats[row])
+		}
+		key = append(binary.LittleEndian.AppendUint64(append(key, present), word), text...)
+	}
+	t.buffer = key
+}
+
+// Value returns column k of a key.
+func (t *Table) Value(id, k int) tuple.Value {
+	present, word, text := t.unpack(id, k)
+	v := tuple.Value{Type: t.fields[k].Type, Null: !present, Text: text}
+	switch {
+	case !present:
+	case v.Type == tuple.Symbol:
+		v.Text = string(t.symbols.Name(int64(word)))
+	case v.Type == tuple.Double:
+		v.Float = math.Float64frombits(word)
+	case v.Type.InInts():
+		v.Int = int64(word)
+	}
+	return v
+}
+
+// AppendTo adds column k of a key to a column of that type.
+func (t *Table) AppendTo(c *tuple.Column, id, k int) {
+	if t.fields[k].Type != tuple.Symbol {
+		c.AppendValue(t.Value(id, k))
+		return
+	}
+	switch present, code, _ := t.unpack(id, k); {
+	case !present:
+		c.AppendNull()
+	case c.Type == tuple.Symbol && c.Symbols == t.symbols:
+		c.Ints = append(c.Ints, int64(code))
+	default:
+		c.AppendBytes(t.symbols.Name(int64(code)))
+	}
+}
+
+func (t *Table) unpack(id, k int) (present bool, word uint64, text string) {
+	if t.direct {
+		return t.slots[id] != 0, uint64(t.slots[id] - 1), ""
+	}
+	key := t.packed[id]
+	for _, f := range t.fields[:k+1] {
+		present, word, text, key = key[0] == 1, binary.LittleEndian.Uint64([]byte(key[1:head])), "", key[head:]
+		if isPackedText(f.Type) {
+			text, key = key[:word], key[word:]
+		}
+	}
+	return present, word, text
+}

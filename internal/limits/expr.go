@@ -1,0 +1,9 @@
+package limits
+
+// Expressions.
+const (
+	ExpressionBytes = 256 << 10 // the text of one expression
+	ExpressionDepth = 200       // brackets, calls and user-defined functions inside each other
+	ExpressionNodes = 100_000   // columns, constants and operations, once user-defined functions are written out
+	ExpressionSteps = 2_000     // operations that are left for each row
+)
