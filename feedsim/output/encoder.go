@@ -81,7 +81,7 @@ func (e *encoder) appendRows(dst []byte, l *layout, b *tuple.Batch, lo, hi int) 
 				}
 			case cell.path != plainPath:
 				s, ticks := &e.stamps[i], c.Ints[row]
-				if uint64(ticks-s.from) >= s.ticks || s.typ != c.Type {
+				if ticks < s.from || uint64(ticks-s.from) >= s.ticks || s.typ != c.Type {
 					e.restamp(s, cell, ticks)
 				}
 				*(*[stampRoom]byte)(buf[n:]) = s.text
@@ -153,5 +153,8 @@ func (e *encoder) restamp(s *stamp, cell *cell, ticks int64) {
 	}
 	text := e.appendInt(s.text[:0], cell.field.Type, ticks)
 	s.typ, s.from, s.ticks = cell.field.Type, ticks-civil.FloorMod(ticks, perSecond), uint64(perSecond)
+	if s.from > ticks { // the second starts before the smallest int64
+		s.ticks = 0
+	}
 	s.size, s.digit = len(text), bytes.IndexByte(text, '.')+1
 }

@@ -23,8 +23,22 @@ func fraction(letter byte, digits, unit int) strftime.Option {
 	}))
 }
 
+// unmerged hides what each specifier is made of. The library would join it with
+// the text around it into one layout of package time, where "_" before a day of
+// the month means the day of the year.
+type unmerged struct{ strftime.SpecificationSet }
+
+func (s unmerged) Lookup(letter byte) (strftime.Appender, error) {
+	a, err := s.SpecificationSet.Lookup(letter)
+	if err != nil {
+		return nil, err
+	}
+	return strftime.AppendFunc(a.Append), nil
+}
+
 func compilePattern(text string) (*pattern, error) {
-	f, err := strftime.New(text, fraction('L', 3, 1e6), fraction('f', 6, 1e3), fraction('N', 9, 1), strftime.WithUnixSeconds('s'))
+	f, err := strftime.New(text, strftime.WithSpecificationSet(unmerged{strftime.NewSpecificationSet()}),
+		fraction('L', 3, 1e6), fraction('f', 6, 1e3), fraction('N', 9, 1), strftime.WithUnixSeconds('s'))
 	if err != nil {
 		return nil, fmt.Errorf("%q is no strftime pattern (a plain %% is written %%%%): %w", text, err)
 	}
