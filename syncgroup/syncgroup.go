@@ -74,6 +74,7 @@ func (g *Group) Advance(time int64) (member int) {
 // is still first, and the caller goes on with Advance.
 func (g *Group) Run(times []int64) int {
 	if len(g.nodes) == 1 {
+		g.Advance(times[len(times)-1])
 		return len(times)
 	}
 	member, n := int(g.nodes[0].member), 1

@@ -1,0 +1,159 @@
+package decode
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tickreplay/tickreplay/builder"
+	"github.com/tickreplay/tickreplay/feedsim/mapping"
+	"github.com/tickreplay/tickreplay/internal/setting"
+	"github.com/tickreplay/tickreplay/internal/suggest"
+)
+
+// A Table describes one file, or one query's result.
+type Table struct {
+	Files    []string // the names of all the stream's files
+	File     int      // which of them this is
+	Header   []string // nil if there is none
+	Width    int
+	Captures map[string]string // the parts of the path that have names
+	// Transcoded is set if the text was converted from a named encoding, which
+	// leaves U+FFFD for bytes that it does not know.
+	Transcoded bool
+}
+
+// A Binding is a plan that knows which column of one table each field reads.
+type Binding struct {
+	plan    *Plan
+	table   Table
+	decimal mapping.DecimalMark
+	fields  []bound
+}
+
+type bound struct {
+	*field
+	text, day origin
+	members   []bound
+}
+
+// An origin is where a text comes from: one column, or a template over several.
+type origin struct {
+	column   int // the first that is used, or -1
+	template *builder.Template
+	columns  []int    // for each part of the template; -1 if it is captured
+	captured [][]byte // for each part of the template
+}
+
+// Bind finds the fields' columns. Its errors are keyed like Compile's.
+func (p *Plan) Bind(t Table) (*Binding, error) {
+	b := &Binding{plan: p, table: t, decimal: p.options.Decimal}
+	var err error
+	b.fields, err = t.bindAll(p.fields)
+	return b, err
+}
+
+func (t *Table) bindAll(fields []*field) ([]bound, error) {
+	var errs setting.Errors
+	all := make([]bound, len(fields))
+	for i, f := range fields {
+		b, key := bound{field: f}, "column"
+		var err error
+		switch {
+		case f.parts != nil:
+			b.members, err = t.bindAll(f.parts)
+			key = ""
+		case f.template != nil:
+			if key = "builder"; f.Value != "" {
+				key = "value"
+			}
+			b.text, err = t.bindTemplate(f.template)
+		case f.Column != "" || f.Number != 0:
+			b.text.column, err = t.find(builder.Part{Column: f.Number, Name: f.Column})
+		case t.Header != nil:
+			b.text.column, err = t.find(builder.Part{Name: f.Name})
+			key = "name"
+		default:
+			b.text.column, err = t.find(builder.Part{Column: i + 1})
+		}
+		errs.Add(setting.Key("fields", i, key), err)
+		if f.date != nil {
+			b.day, err = t.bindTemplate(f.date)
+			errs.Add(setting.Key("fields", i, "date"), err)
+		}
+		all[i] = b
+	}
+	return all, errs.Err()
+}
+
+func (t *Table) bindTemplate(template *builder.Template) (origin, error) {
+	o := origin{column: -1, template: template}
+	for _, part := range template.Parts() {
+		column := -1
+		text, captured := t.Captures[part.Name]
+		if !captured {
+			if meant := suggest.Closest(part.Name, slices.Sorted(maps.Keys(t.Captures))); meant != "" && t.matches(part.Name) == nil {
+				return o, fmt.Errorf("the path captures no {%s} (did you mean {%s}?)", part.Name, meant)
+			}
+			var err error
+			if column, err = t.find(part); err != nil {
+				return o, err
+			}
+		}
+		if o.column < 0 {
+			o.column = column
+		}
+		o.columns, o.captured = append(o.columns, column), append(o.captured, []byte(text))
+	}
+	return o, nil
+}
+
+// find returns the index of a numbered or a named column.
+func (t *Table) find(part builder.Part) (int, error) {
+	file := t.Files[t.File]
+	if part.Name == "" {
+		if part.Column > t.Width {
+			return 0, fmt.Errorf("%s has no column %d, only %d", file, part.Column, t.Width)
+		}
+		return part.Column - 1, nil
+	}
+	switch found := t.matches(part.Name); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return 0, fmt.Errorf("columns %d and %d of %s are both named %q: give the column's number", found[0]+1, found[1]+1, file, part.Name)
+	case t.Header == nil:
+		return 0, fmt.Errorf("%s is read with no header, so it has no column %q: give the column's number", file, part.Name)
+	case !utf8.ValidString(strings.Join(t.Header, "")):
+		return 0, fmt.Errorf("%s has no column %q, and its header %w", file, part.Name, ErrNotUTF8)
+	case LooksLikeData(t.Header):
+		return 0, fmt.Errorf("%s has no column %q, and its first row looks like data: if it has no header, set header: false", file, part.Name)
+	}
+	return 0, fmt.Errorf("%s has no column %q%s", file, part.Name, suggest.Hint(part.Name, t.Header))
+}
+
+// matches returns the columns of that very name or, failing that, of that name in another case.
+func (t *Table) matches(name string) []int {
+	var exact, loose []int
+	name = strings.TrimSpace(name)
+	for i, header := range t.Header {
+		if header == name {
+			exact = append(exact, i)
+		} else if strings.EqualFold(header, name) {
+			loose = append(loose, i)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return loose
+}
+
+// LooksLikeData reports whether any cell of a row is a number, a date or a time, as no column's name is.
+func LooksLikeData(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ TZ") == "" && !strings.HasPrefix(cell, "T") && !strings.HasPrefix(cell, "Z")
+	})
+}

@@ -1,0 +1,239 @@
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/limits"
+	"github.com/tickreplay/tickreplay/internal/split"
+)
+
+// ErrNotUTF8 reports text in an encoding that was not named, or named wrongly.
+var ErrNotUTF8 = errors.New("is not in the encoding that it is read in: name the right one, as in encoding: gbk or windows-1252")
+
+// A Decoder decodes pieces of one table, a column at a time. Each goroutine needs its own.
+type Decoder struct {
+	*Binding
+	text    *tuple.Text
+	clocks  map[*field]*clock
+	scratch []byte
+
+	// The piece at hand.
+	rows      *split.Rows
+	firstLine int64
+	piece     *Piece
+	bad       []bool // rows that have a fault already
+	validText bool
+}
+
+// NewDecoder returns a Decoder of the binding's table.
+func (b *Binding) NewDecoder() *Decoder {
+	return &Decoder{Binding: b, text: tuple.NewText(b.plan.options.Zone), clocks: map[*field]*clock{}}
+}
+
+// Decode fills a piece with the rows, the first of whose lines has the given
+// number. Rows whose Dialect has no Newline come from a query: a fault's column
+// is then the column's number.
+func (d *Decoder) Decode(rows *split.Rows, firstLine int64, p *Piece) {
+	d.rows, d.firstLine, d.piece, d.bad = rows, firstLine, p, d.bad[:0]
+	d.validText = !slices.ContainsFunc(d.fields, bound.keepsText) || d.valid(rows.Data)
+	p.reset(d.Binding)
+	b, n := p.Batch, rows.Len()
+	b.Files, b.Clock, b.Places = d.table.Files, resize(b.Clock, n), resize(b.Places, n)
+	first := tuple.NewPlace(d.table.File, firstLine)
+	for row, line := range rows.Lines {
+		b.Places[row] = first + tuple.Place(line)
+	}
+	for _, f := range rows.Faults {
+		p.faults = append(p.faults, fault{before: f.Before, err: &tuple.RowError{File: d.table.Files[d.table.File],
+			Line: firstLine + int64(f.Line), Column: rows.Character(f.At), Record: string(rows.Record(f.Start)), Err: f.Err}})
+	}
+	for i := range d.fields {
+		d.column(&d.fields[i], &b.Columns[i], i)
+	}
+	// A record that is no row comes before a fault of the row that follows it.
+	slices.SortStableFunc(p.faults, func(a, b fault) int { return a.before - b.before })
+}
+
+func (b bound) keepsText() bool { return b.Type >= tuple.String && b.Type <= tuple.Tuple }
+
+func (d *Decoder) valid(text []byte) bool {
+	if d.table.Transcoded {
+		return !bytes.ContainsRune(text, utf8.RuneError)
+	}
+	return utf8.Valid(text)
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// A view is the text of one field in each row: a column of the table, or texts built from several.
+type view struct {
+	*split.Rows
+	offset int // of the first row's cell
+	column int // where a fault is reported
+}
+
+func (v *view) cell(row int) split.Cell { return v.Cells[v.offset+row*v.Width] }
+
+// view returns an origin's texts, building them in room if need be. A template
+// whose columns are all empty gives an empty text, which is null.
+func (d *Decoder) view(o *origin, room *split.Rows) view {
+	if o.template == nil {
+		return view{Rows: d.rows, offset: o.column, column: o.column}
+	}
+	room.Width, room.Data, room.Cells = 1, room.Data[:0], room.Cells[:0]
+	parts := slices.Clone(o.captured)
+	var cell split.Cell
+	for row := range d.rows.Len() {
+		if o.column >= 0 || row == 0 {
+			filled := o.column < 0
+			for i, column := range o.columns {
+				if column >= 0 {
+					parts[i] = bytes.TrimSpace(d.rows.Text(d.rows.Cell(row, column)))
+					filled = filled || len(parts[i]) > 0 && !listed(d.plan.options.NullText, parts[i])
+				}
+			}
+			if cell.Start = int32(len(room.Data)); filled {
+				room.Data = o.template.Append(room.Data, parts)
+			}
+			cell.End = int32(len(room.Data))
+		}
+		room.Cells = append(room.Cells, cell)
+	}
+	return view{Rows: room, column: max(o.column, 0)}
+}
+
+func listed(texts []string, text []byte) bool {
+	return slices.ContainsFunc(texts, func(t string) bool { return t == string(text) })
+}
+
+// column decodes one field of all rows. index is its place in the batch, or -1 within a tuple.
+func (d *Decoder) column(f *bound, c *tuple.Column, index int) {
+	if f.members != nil {
+		d.tuples(f, c)
+		return
+	}
+	v := d.view(&f.text, &d.piece.built[0])
+	switch {
+	case f.Type == tuple.Double:
+		d.doubles(f, &v, c)
+	case f.Type == tuple.Int || f.Type == tuple.Long:
+		d.integers(f, &v, c)
+	case f.Type.IsTemporal():
+		d.times(f, &v, c, index)
+	case f.Type.IsText():
+		d.texts(f, &v, c)
+	default:
+		d.others(f, &v, c)
+	}
+	if len(f.NullValues)+len(d.plan.options.NullText) > 0 && (f.Type.IsNumber() || f.Type.IsTemporal()) {
+		d.markNulls(f, &v, c)
+	}
+}
+
+// isNull reports whether a cell stands for null, in a field that is not text.
+func (d *Decoder) isNull(f *bound, v *view, row int) bool {
+	text := bytes.TrimSpace(v.Text(v.cell(row)))
+	return len(text) == 0 || listed(f.NullValues, text) || listed(d.plan.options.NullText, text) && (!f.keepsText() || !v.Quoted(v.cell(row)))
+}
+
+func (d *Decoder) texts(f *bound, v *view, c *tuple.Column) {
+	n, nullable := d.rows.Len(), len(f.NullValues)+len(d.plan.options.NullText) > 0
+	plain := !nullable && (d.validText || f.Type == tuple.Blob)
+	for row := range n {
+		text := v.Text(v.cell(row))
+		switch {
+		case !plain || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ':
+			d.unusualText(f, v, c, row)
+		case f.Type == tuple.Symbol:
+			c.Ints = append(c.Ints, c.Symbols.Code(text))
+		default:
+			c.AppendBytes(text)
+		}
+	}
+	if f.Type == tuple.Symbol && c.Symbols.Len() > limits.Symbols && n > 0 {
+		d.piece.fatal = fmt.Errorf("%s: field %q: more than %d distinct symbols: use the type string", d.table.Files[d.table.File], f.Name, limits.Symbols)
+	}
+}
+
+// unusualText keeps a string as it is, but takes the padding off a symbol, which is a name.
+func (d *Decoder) unusualText(f *bound, v *view, c *tuple.Column, row int) {
+	text, quoted := v.Text(v.cell(row)), v.Quoted(v.cell(row))
+	trimmed := bytes.TrimSpace(text)
+	if f.Type == tuple.Symbol && !quoted {
+		text = trimmed
+	}
+	switch {
+	case len(text) == 0 && !quoted, len(trimmed) > 0 && d.isNull(f, v, row):
+		c.AppendNull()
+	case f.Type != tuple.Blob && !d.validText && !d.valid(text):
+		c.AppendNull()
+		d.fail(f, v, row, fmt.Errorf("%.60q %w", text, ErrNotUTF8))
+	default:
+		c.AppendBytes(text)
+	}
+}
+
+func (d *Decoder) others(f *bound, v *view, c *tuple.Column) {
+	for row := range d.rows.Len() {
+		text := v.Text(v.cell(row))
+		if len(text) > 1 {
+			text = bytes.TrimSpace(text)
+		}
+		if len(text) == 0 || d.isNull(f, v, row) && (f.Type != tuple.Char || text[0] != ' ') {
+			c.AppendNull()
+			continue
+		}
+		value, err := d.text.Parse(f.asTuple(), text)
+		if err != nil {
+			value.Null = true
+			d.fail(f, v, row, err)
+		}
+		c.AppendValue(value)
+	}
+}
+
+// tuples gathers flat columns into one.
+func (d *Decoder) tuples(f *bound, c *tuple.Column) {
+	members := tuple.NewBatch(f.Of, c.Symbols)
+	for i := range f.members {
+		d.column(&f.members[i], &members.Columns[i], -1)
+	}
+	for row := range d.rows.Len() {
+		c.AppendValue(d.text.Nest(f.asTuple(), members.Row(row)))
+	}
+}
+
+var nullWords = []string{"null", "NULL", "Null", "NA", "N/A", "n/a", "#N/A", "None", "nil", "NaT", `\N`, "-", "--"}
+
+// fail records a row's fault, unless an earlier field has one.
+func (d *Decoder) fail(f *bound, v *view, row int, err error) {
+	if len(d.bad) == 0 {
+		d.bad = append(d.bad, make([]bool, d.rows.Len())...)
+	}
+	if d.bad[row] {
+		return
+	}
+	d.bad[row] = true
+	switch text := bytes.TrimSpace(v.Text(v.cell(row))); {
+	case listed(nullWords, text):
+		err = fmt.Errorf("%w: if it means null, set nullText: %q", err, text)
+	case v.column < len(d.table.Header) && d.table.Header[v.column] == string(text):
+		err = fmt.Errorf("%w: the row repeats the header", err)
+	case d.table.Header == nil && d.firstLine+int64(d.rows.Lines[row]) == 1 && !bytes.ContainsAny(text, "0123456789"):
+		err = fmt.Errorf("%w: if this line is a header, set header: true", err)
+	}
+	e := &tuple.RowError{File: d.table.Files[d.table.File], Line: d.firstLine + int64(d.rows.Lines[row]), Column: v.column + 1}
+	if e.Err = fmt.Errorf("field %q: %w", f.Name, err); f.Pace {
+		e.Err = fmt.Errorf("pace: %w", err)
+	}
+	if d.rows.Dialect.Newline != 0 {
+		below, character := d.rows.Position(row, v.column)
+		e.Line, e.Column, e.Record = e.Line+int64(below), character, string(d.rows.Record(d.rows.Starts[row]))
+	}
+	d.piece.faults = append(d.piece.faults, fault{before: row, isRow: true, err: e})
+}

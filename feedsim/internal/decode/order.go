@@ -1,0 +1,125 @@
+package decode
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/civil"
+	"github.com/tickreplay/tickreplay/internal/decimal"
+	"github.com/tickreplay/tickreplay/timestampfmt"
+)
+
+// An Order settles what depends on earlier rows: which reading of a repeated
+// hour a time is, and which day a time of day that rolls over. It must see the
+// pieces of a pass in their order.
+type Order struct {
+	plan    *Plan
+	zone    civil.Zone
+	file    int
+	columns []history
+}
+
+// A history is what is known of a temporal column so far.
+type history struct {
+	seen bool
+	last int64 // the latest value that is not null, before any rollover
+	days int64 // midnights passed
+}
+
+// NewOrder starts a pass.
+func (p *Plan) NewOrder() *Order {
+	return &Order{plan: p, zone: civil.NewZone(p.options.Zone), columns: make([]history, len(p.fields))}
+}
+
+// Settle completes the times of the next piece.
+func (o *Order) Settle(p *Piece) {
+	newFile := p.binding.table.File != o.file
+	o.file = p.binding.table.File
+	for i := range p.binding.fields {
+		f, c, h := &p.binding.fields[i], &p.Batch.Columns[i], &o.columns[i]
+		if !f.Type.IsTemporal() {
+			continue
+		}
+		if !h.seen {
+			o.doubtUnit(f.field, p.Batch, i)
+		}
+		o.chooseReadings(p.repeats, i, c, h)
+		if newFile && f.date != nil && len(f.day.columns) > 0 {
+			*h = history{} // each file brings its own day
+		}
+		if o.plan.options.Rollover && (f.Type.IsTimeOfDay() || f.Pace || f.date != nil && f.day.column < 0) {
+			o.rollOver(f.field, c, h)
+		} else if row := previous(c, len(c.Ints)); row >= 0 {
+			h.seen, h.last = true, c.Ints[row]
+		}
+	}
+}
+
+// previous returns the last row before the given one that is not null, or -1.
+func previous(c *tuple.Column, row int) int {
+	for row--; row >= 0 && c.IsNull(row); row-- {
+	}
+	return row
+}
+
+// chooseReadings takes, in a repeated hour, the reading nearest the row before.
+// With no row before, Java takes the later one, and we the earlier.
+func (o *Order) chooseReadings(repeats []repeated, column int, c *tuple.Column, h *history) {
+	for _, r := range repeats {
+		if r.column != column || c.IsNull(r.row) {
+			continue
+		}
+		seen, last := h.seen, h.last
+		if row := previous(c, r.row); row >= 0 {
+			seen, last = true, c.Ints[row]
+		}
+		if seen && last < c.Ints[r.row]-r.ticks/2 || !seen && o.plan.options.Dialect != timestampfmt.Java {
+			c.Ints[r.row] -= r.ticks
+		}
+	}
+}
+
+func (o *Order) rollOver(f *field, c *tuple.Column, h *history) {
+	day := int64(civil.NanosPerDay / f.Type.Tick())
+	for row, ticks := range c.Ints {
+		if c.IsNull(row) || f.Pace && f.date == nil && uint64(ticks) > uint64(day) {
+			continue
+		}
+		if h.seen && h.last-ticks > day/2 {
+			h.days++
+		}
+		h.seen, h.last = true, ticks
+		c.Ints[row] += h.days * day
+		if f.date != nil && h.days > 0 { // keep the wall clock's reading, whatever the length of the days between
+			perSecond := day / civil.SecondsPerDay
+			seconds := civil.FloorDiv(ticks, perSecond)
+			later, _, _ := o.zone.Instant(seconds + o.zone.Offset(seconds) + h.days*civil.SecondsPerDay)
+			c.Ints[row] = ticks + (later-seconds)*perSecond
+		}
+	}
+}
+
+// doubtUnit points out a first epoch number that falls in 1970, but would be a likely date in another unit.
+func (o *Order) doubtUnit(f *field, b *tuple.Batch, column int) {
+	if f.Unit == "" || f.date != nil || !f.Type.IsInstant() {
+		return
+	}
+	c := &b.Columns[column]
+	for row := range c.Ints {
+		if c.IsNull(row) {
+			continue
+		}
+		unit := int64(1)
+		for range f.unitDigits {
+			unit *= 10
+		}
+		t := c.Value(row).Time()
+		number := decimal.AppendInt(nil, t.UnixNano()/unit)
+		if hint := likelyUnit(number, f.Unit); t.Year() == 1970 && hint != "" && (!f.Pace || t.YearDay() > 1) {
+			file, line := b.Where(row)
+			o.plan.options.Warn(fmt.Sprintf("%s:%d: with unit: %s, %s is on %s%s", file, line, f.Unit, number, t.Format(time.DateOnly), hint))
+		}
+		return
+	}
+}

@@ -1,0 +1,73 @@
+package decode
+
+import (
+	"io"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/split"
+)
+
+// A Piece is some decoded rows of a table, with the faults among them. Its memory is reused.
+type Piece struct {
+	Batch *tuple.Batch // bad rows included
+
+	binding *Binding
+	faults  []fault
+	repeats []repeated
+	fatal   error
+	built   [2]split.Rows // room for the texts of a builder and a date
+	next    int           // the first row that Read has not given
+}
+
+// A fault is a bad row of the batch, or a record before that row which is no row at all.
+type fault struct {
+	before int
+	isRow  bool
+	err    *tuple.RowError
+}
+
+// A repeated is a cell in an hour that the clocks repeat. It holds the later
+// reading, and the earlier one is so many ticks before.
+type repeated struct {
+	column, row int
+	ticks       int64
+}
+
+// NewPiece returns an empty piece for a plan's rows.
+func (p *Plan) NewPiece(symbols *tuple.Symbols) *Piece {
+	return &Piece{Batch: tuple.NewBatch(p.Schema, symbols)}
+}
+
+func (p *Piece) reset(b *Binding) {
+	p.Batch.Truncate(0)
+	p.binding, p.faults, p.repeats, p.fatal, p.next = b, nil, p.repeats[:0], nil, 0
+}
+
+// Read gives the piece's rows and faults in their order, as a tuple.Reader does,
+// and then io.EOF.
+func (p *Piece) Read(b *tuple.Batch) error {
+	end := p.Batch.Len()
+	if len(p.faults) > 0 {
+		end = p.faults[0].before
+	}
+	switch {
+	case p.fatal != nil:
+		return p.fatal
+	case p.next == 0 && len(p.faults) == 0 && end > 0:
+		*b, *p.Batch = *p.Batch, *b
+		p.Batch.Truncate(0)
+	case p.next < end:
+		b.Truncate(0)
+		b.AppendRange(p.Batch, p.next, end)
+		p.next = end
+	case len(p.faults) > 0:
+		f := p.faults[0]
+		if p.faults = p.faults[1:]; f.isRow {
+			p.next++
+		}
+		return f.err
+	default:
+		return io.EOF
+	}
+	return nil
+}
