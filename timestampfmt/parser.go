@@ -37,55 +37,61 @@ func (r *reading) read(zs *zones) (resolved, error) {
 type Parser struct {
 	pattern *Pattern
 	zones   zones
-	padding [8]byte // makes a whole word of a shorter text
 
 	// A shape for each length of text, so that a feed which trims the zeros
 	// from its fractions finds each of its lengths remembered.
-	shapes [shapeCount]shape
+	shapes [shapeCount]*shape
 }
+
+const shapeCount = 16
 
 // NewParser returns a Parser for texts that are in the zone, unless they give
 // another. Nil is UTC.
 func (p *Pattern) NewParser(zone *time.Location) *Parser {
-	return &Parser{pattern: p, zones: zones{home: newZone(zone)}}
+	parser := &Parser{pattern: p, zones: zones{home: newZone(zone)}}
+	for i, shapes := 0, new([shapeCount]shape); i < shapeCount; i++ {
+		parser.shapes[i] = &shapes[i]
+	}
+	return parser
 }
 
 // Parse reads one text, and does not keep it. An error is a *ParseError.
 func (p *Parser) Parse(text []byte) (Instant, error) {
-	s := &p.shapes[len(text)%shapeCount]
-	if len(text) != int(s.size) || len(text) == 0 {
-		return p.parseAndLearn(text)
+	s := p.shapes[len(text)%shapeCount]
+	if len(text) < 8 || len(text) != s.minuteSize {
+		return p.parseNewMinute(text)
 	}
-	padded := text
-	if len(text) < 8 {
-		p.padding = [8]byte{}
-		copy(p.padding[:], text)
-		padded = p.padding[:]
+	// This is stencil.fits, which is too long for the compiler to inline.
+	m, last := &s.thisMinute, len(text)-8
+	misfit := m.head.misfit(load(text, 0)) | m.tail.misfit(load(text, last))
+	if len(text) > 16 {
+		misfit |= m.second.misfit(load(text, 8))
+		for at := 16; at < last; at += 8 {
+			misfit |= m.rest[at/8-2].misfit(load(text, at))
+		}
 	}
-	last := uint8(len(padded) - 8)
-	misfit := s.misfit(padded, last)
-	for at := uint8(0); at < last; at += 8 {
-		misfit |= s.misfit(padded, at)
+	nanos := s.fraction.value(text)
+	if s.ninth.weights != 0 {
+		nanos += s.ninth.value(text) * 1e8
 	}
-	seconds := s.hour.value(padded)*3600 + s.minute.value(padded)*60 + s.second.value(padded)
-	nanos := (s.ninth.value(padded)*1e8 + s.fraction.value(padded)) * s.scale
-	if nanos >= 1e9 {
-		seconds, nanos = seconds+nanos/1e9, nanos%1e9
+	if nanos *= s.scale; misfit&topBits != 0 || nanos >= 1e9 {
+		return p.parseNewMinute(text)
 	}
-	if misfit&(0x80*eachByte) != 0 || seconds-s.from >= s.length {
-		return p.parseAndLearn(text)
-	}
-	return Instant{Seconds: s.base + int64(seconds), Nanos: int32(nanos), Repeat: s.repeat}, nil
+	return Instant{Seconds: s.minuteBase + int64(s.second.value(text)), Nanos: int32(nanos), Repeat: s.repeat}, nil
 }
 
-func (p *Parser) parseAndLearn(text []byte) (Instant, error) {
+func (p *Parser) parseNewMinute(text []byte) (Instant, error) {
+	s := p.shapes[len(text)%shapeCount]
+	if instant, ok := s.readInDay(text); ok {
+		return instant, nil
+	}
 	r := reading{pattern: p.pattern, text: text}
 	res, err := r.read(&p.zones)
 	if err != nil {
 		return Instant{}, err
 	}
-	if len(text) <= longestShape && !r.fragile {
-		p.shapes[len(text)%shapeCount].learn(&r, &res)
+	if len(text) <= longestStencil && !r.fragile {
+		s.learn(&r, &res)
 	}
 	return res.Instant, nil
 }

@@ -137,6 +137,7 @@ var feeds = []struct {
 	{"zoned", "yyyy-MM-dd HH:mm:ss.SSS", "2006-01-02 15:04:05.000", "America/New_York", Strict, 7 * time.Millisecond},
 	{"java", "yyyy-MM-dd HH:mm:ss.SSS", "2006-01-02 15:04:05.000", "America/New_York", Java, 7 * time.Millisecond},
 	{"trimmed", "yyyy-MM-dd'T'HH:mm:ss.SXXX", time.RFC3339Nano, "America/New_York", Strict, 1234567},
+	{"minutes", "yyyy-MM-dd HH:mm:ss", time.DateTime, "America/New_York", Strict, time.Minute},
 	{"compact", "HHmmss", "150405", "UTC", Strict, time.Second},
 	{"named", "EEE MMM dd HH:mm:ss zzz yyyy", "Mon Jan 02 15:04:05 MST 2006", "America/New_York", Strict, time.Second},
 	{"daily", "MM/dd/yyyy", "01/02/2006", "America/New_York", Strict, 24 * time.Hour},
