@@ -90,6 +90,9 @@ func (d *Decoder) Fail() { d.data, d.err = nil, ErrDamaged }
 // Err returns ErrDamaged after any fault.
 func (d *Decoder) Err() error { return d.err }
 
+// Left returns how many bytes have not been read.
+func (d *Decoder) Left() int { return len(d.data) }
+
 // Close is Err, and also fails if data is left over.
 func (d *Decoder) Close() error {
 	if len(d.data) > 0 {
