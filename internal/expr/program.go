@@ -72,8 +72,7 @@ func (p *Program) Eval(b *tuple.Batch, lo, hi int) (c *tuple.Column, first int, 
 		s.run(n)
 	}
 	if len(p.faults) > 0 {
-		slices.SortStableFunc(p.faults, func(a, b *Fault) int { return cmp.Compare(a.Row, b.Row) })
-		p.faults = slices.CompactFunc(p.faults, func(a, b *Fault) bool { return a.Row == b.Row })
+		p.faults = FirstOfEachRow(p.faults)
 		err = p.faults[0]
 	}
 	return p.result.column, p.result.first, err
@@ -82,6 +81,12 @@ func (p *Program) Eval(b *tuple.Batch, lo, hi int) (c *tuple.Column, first int, 
 // Faults returns the faults of the last Eval in order, at most one for a row.
 func (p *Program) Faults() []*Fault { return p.faults }
 
+// FirstOfEachRow sorts faults by row, and keeps the first of each.
+func FirstOfEachRow(faults []*Fault) []*Fault {
+	slices.SortStableFunc(faults, func(a, b *Fault) int { return cmp.Compare(a.Row, b.Row) })
+	return slices.CompactFunc(faults, func(a, b *Fault) bool { return a.Row == b.Row })
+}
+
 // Select returns the rows from lo up to hi for which a Bool expression is true,
 // in the memory of rows. With a *Fault it returns those before the fault.
 func (p *Program) Select(b *tuple.Batch, lo, hi int, rows []int) ([]int, error) {
@@ -89,6 +94,11 @@ func (p *Program) Select(b *tuple.Batch, lo, hi int, rows []int) ([]int, error) 
 	if err != nil {
 		hi = p.faults[0].Row
 	}
+	return TrueRows(c, first, lo, hi, rows), err
+}
+
+// TrueRows is the second half of Select, for a column that Eval has returned.
+func TrueRows(c *tuple.Column, first, lo, hi int, rows []int) []int {
 	rows = resize(rows, hi-lo)
 	kept := 0
 	for i, truth := range c.Ints[first : first+hi-lo] { // with no branch to mispredict
@@ -99,7 +109,7 @@ func (p *Program) Select(b *tuple.Batch, lo, hi int, rows []int) ([]int, error) 
 	if len(c.Nulls) > first {
 		rows = slices.DeleteFunc(rows, func(row int) bool { return c.IsNull(first + row - lo) })
 	}
-	return rows, err
+	return rows
 }
 
 // A step is one typed operation. Its result for the i-th row in hand is row

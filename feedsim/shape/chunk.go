@@ -1,0 +1,161 @@
+package shape
+
+import (
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/codec"
+)
+
+// A chunk holds packed rows until they are sorted. Only the entries move.
+type chunk struct {
+	rows    codec.Encoder
+	entries []entry
+	nulls   []entry // the rows whose key is null
+	spare   []entry // for the sort
+	block   codec.Encoder
+}
+
+// An entry is the sort key of a row, and where the row lies in its chunk.
+type entry struct {
+	key        int64
+	start, end uint32
+}
+
+const (
+	entryBytes    = 16
+	maxChunkBytes = 1 << 30 // so that an entry's offsets fit
+	// A run is written and read in blocks of about this size, each after its length.
+	// The merge holds one block for each run.
+	blockBytes  = 32 << 10
+	lengthBytes = 4
+)
+
+func (c *chunk) size() int { return len(c.rows.Data) + 2*entryBytes*(len(c.entries)+len(c.nulls)) }
+
+func (c *chunk) add(b *tuple.Batch, column, row int) {
+	e := entry{start: uint32(len(c.rows.Data))}
+	packRow(&c.rows, b, row)
+	e.end = uint32(len(c.rows.Data))
+	switch key := &b.Columns[column]; {
+	case key.IsNull(row):
+		c.nulls = append(c.nulls, e)
+		return
+	case key.Type == tuple.Double:
+		// Without its sign, a double's bits rise with its size.
+		if e.key = int64(math.Float64bits(math.Abs(key.Floats[row]))); key.Floats[row] < 0 {
+			e.key = -e.key
+		}
+	default:
+		e.key = key.Ints[row]
+	}
+	c.entries = append(c.entries, e)
+}
+
+// packRow writes a row's place and cells. A spill does not outlive the process,
+// so it can hold symbols as codes, and has no version. The place's lowest bit
+// says whether the cells carry null marks.
+func packRow(e *codec.Encoder, b *tuple.Batch, row int) {
+	var head int64
+	if row < len(b.Places) {
+		head = int64(b.Places[row]) << 1
+	}
+	for i := range b.Columns {
+		if b.Columns[i].IsNull(row) {
+			head |= 1
+		}
+	}
+	e.Int(head)
+	for i := range b.Columns {
+		switch c := &b.Columns[i]; {
+		case head&1 == 1:
+			e.Cell(c, row)
+		case c.Type == tuple.Double:
+			e.Float(c.Floats[row])
+		case c.Type.InInts():
+			e.Int(c.Ints[row])
+		default:
+			e.Bytes(c.Bytes(row))
+		}
+	}
+}
+
+// unpackRow appends what packRow wrote.
+func unpackRow(d *codec.Decoder, b *tuple.Batch) {
+	head := d.Int()
+	if b.Clock = append(b.Clock, 0); len(b.Files) > 0 {
+		b.Places = append(b.Places, tuple.Place(uint64(head)>>1))
+	}
+	for i := range b.Columns {
+		switch c := &b.Columns[i]; {
+		case head&1 == 1:
+			d.Cell(c)
+		case c.Type == tuple.Double:
+			c.Floats = append(c.Floats, d.Float())
+		case c.Type.InInts():
+			c.Ints = append(c.Ints, d.Int())
+		default:
+			c.AppendBytes(d.Bytes())
+		}
+	}
+}
+
+// sort is a radix sort, least significant digit first, which is stable. It goes
+// only through the digits in which the keys differ: three, for a day in milliseconds.
+func (c *chunk) sort() {
+	const digitBits, mask = 11, 1<<11 - 1
+	least, most, sorted := int64(math.MaxInt64), int64(math.MinInt64), true
+	for _, e := range c.entries {
+		sorted = sorted && e.key >= most
+		least, most = min(least, e.key), max(most, e.key)
+	}
+	if sorted {
+		return
+	}
+	from, to := c.entries, slices.Grow(c.spare[:0], len(c.entries))[:len(c.entries)]
+	for shift := uint(0); uint64(most-least)>>shift != 0; shift += digitBits {
+		var next [mask + 1]int // where the next entry with each digit goes
+		for _, e := range from {
+			next[uint64(e.key-least)>>shift&mask]++
+		}
+		before := 0
+		for digit, count := range next {
+			next[digit], before = before, before+count
+		}
+		for _, e := range from {
+			at := &next[uint64(e.key-least)>>shift&mask]
+			to[*at] = e
+			*at++
+		}
+		from, to = to, from
+	}
+	c.entries, c.spare = from, to
+}
+
+// writeRun writes the rows in order, each after the difference between its key
+// and the one before, and empties the chunk. The caller tells the run where to read.
+func (c *chunk) writeRun(w io.Writer) (*run, error) {
+	c.sort()
+	r := &run{nulls: len(c.nulls), left: len(c.nulls) + len(c.entries)}
+	block, key, left := &c.block, int64(0), r.left
+	block.Data = append(block.Data[:0], make([]byte, lengthBytes)...)
+	for _, entries := range [...][]entry{c.nulls, c.entries} {
+		for _, e := range entries {
+			block.Int(e.key - key)
+			block.Data, key = append(block.Data, c.rows.Data[e.start:e.end]...), e.key
+			if left--; left > 0 && len(block.Data) < blockBytes {
+				continue
+			}
+			binary.LittleEndian.PutUint32(block.Data, uint32(len(block.Data)-lengthBytes))
+			if _, err := w.Write(block.Data); err != nil {
+				return nil, err
+			}
+			block.Data = block.Data[:lengthBytes]
+		}
+	}
+	c.rows.Data, c.entries, c.nulls = c.rows.Data[:0], c.entries[:0], c.nulls[:0]
+	return r, nil
+}

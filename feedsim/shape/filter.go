@@ -1,0 +1,89 @@
+package shape
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/expr"
+	"github.com/tickreplay/tickreplay/internal/setting"
+)
+
+// Filter returns the rows of src for which a condition is true: neither false
+// nor null. A mistake in the condition is keyed "filter".
+func Filter(src tuple.Source, condition string, env Env) (tuple.Source, error) {
+	parsed, err := env.parse()
+	if err != nil {
+		return nil, err
+	}
+	parsed.Schema = src.Schema()
+	if _, err := expr.CompileFilter(condition, parsed); err != nil {
+		var errs setting.Errors
+		errs.Add("filter", err)
+		return nil, errs.Err()
+	}
+	return &filter{src, condition, parsed}, nil
+}
+
+type filter struct {
+	tuple.Source
+	condition string
+	env       expr.Env
+}
+
+func (f *filter) Open(ctx context.Context, symbols *tuple.Symbols) (tuple.Reader, error) {
+	env := f.env
+	env.Symbols = symbols
+	program, err := expr.CompileFilter(f.condition, env)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := f.Source.Open(ctx, symbols)
+	if err != nil {
+		return nil, err
+	}
+	return &filterReader{wrapped: wrapped{inner}, ctx: ctx, program: program, in: tuple.NewBatch(f.Schema(), symbols)}, nil
+}
+
+type filterReader struct {
+	wrapped
+	ctx      context.Context
+	program  *expr.Program
+	in       *tuple.Batch
+	cursor   cursor // through in
+	truths   *tuple.Column
+	kept     []int
+	filtered atomic.Int64
+}
+
+func (r *filterReader) Filtered() int64 { return r.filtered.Load() + r.wrapped.Filtered() }
+
+func (r *filterReader) Read(b *tuple.Batch) error {
+	for b.Truncate(0); b.Len() == 0; {
+		if r.cursor.done() {
+			if err := r.refill(); err != nil {
+				return err
+			}
+		}
+		lo, hi, err := r.cursor.next()
+		if err != nil {
+			return err
+		}
+		r.kept = expr.TrueRows(r.truths, lo, lo, hi, r.kept)
+		r.filtered.Add(int64(hi - lo - len(r.kept)))
+		b.AppendRows(r.in, r.kept)
+	}
+	return nil
+}
+
+func (r *filterReader) refill() error {
+	if err := r.ctx.Err(); err != nil { // a source that never waits may never look
+		return err
+	}
+	if err := r.inner.Read(r.in); err != nil {
+		return err
+	}
+	r.truths, _, _ = r.program.Eval(r.in, 0, r.in.Len())
+	r.cursor = cursor{rows: r.in.Len(), faults: r.program.Faults()}
+	return nil
+}

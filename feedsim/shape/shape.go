@@ -1,0 +1,91 @@
+// Package shape brings rows to the form that a replay needs. Each of Compute,
+// Filter and Sort wraps a tuple.Source in another, so a stream that needs none
+// of them pays nothing. docs/expressions.md describes the expressions.
+//
+// Their readers all have the method
+//
+//	Filtered() int64
+//
+// which returns how many rows the filters within them have left out so far. It
+// may be called from any goroutine.
+package shape
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/expr"
+	"github.com/tickreplay/tickreplay/internal/setting"
+)
+
+// Env is what an expression may use besides columns. The zero Env is UTC with
+// only the built-in functions.
+type Env struct {
+	Zone        *time.Location
+	Definitions []Definition
+	// Functions are row functions written in Go, by name. One is not called when
+	// an argument is null, and a NaN that it returns is null.
+	Functions map[string]func(args ...float64) float64
+}
+
+// A Definition is a function written as an expression.
+type Definition struct {
+	Name   string
+	Params []string
+	Body   string
+}
+
+// parse checks the user's functions. Mistakes are keyed "functions...".
+func (e Env) parse() (expr.Env, error) {
+	var errs setting.Errors
+	env := expr.Env{Zone: e.Zone}
+	for i, d := range e.Definitions {
+		definition, err := expr.Define(d.Name, d.Params, d.Body)
+		errs.Add(setting.Key("functions", i), err)
+		env.Definitions = append(env.Definitions, definition)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Functions)) {
+		errs.Add("functions", expr.CheckName(name))
+		env.Functions = append(env.Functions, expr.Function{Name: name, Args: -1, Call: e.Functions[name]})
+	}
+	return env, errs.Err()
+}
+
+// wrapped is the part that all this package's readers have: the reader within.
+type wrapped struct{ inner tuple.Reader }
+
+func (w wrapped) Close() error { return w.inner.Close() }
+
+// Unwrap returns the reader within, which may know more, such as its progress.
+func (w wrapped) Unwrap() tuple.Reader { return w.inner }
+
+func (w wrapped) Filtered() int64 {
+	if counter, ok := w.inner.(interface{ Filtered() int64 }); ok {
+		return counter.Filtered()
+	}
+	return 0
+}
+
+// A cursor goes through a batch in which some rows have faults.
+type cursor struct {
+	row, rows int
+	faults    []*expr.Fault // in order, from row on
+}
+
+func (c *cursor) done() bool { return c.row == c.rows }
+
+// next moves past the rows up to the next fault, or else past that fault.
+func (c *cursor) next() (lo, hi int, err error) {
+	lo, hi = c.row, c.rows
+	if len(c.faults) > 0 {
+		if hi = c.faults[0].Row; hi == lo {
+			err = c.faults[0].Err
+			c.row, c.faults = lo+1, c.faults[1:]
+			return lo, hi, err
+		}
+	}
+	c.row = hi
+	return lo, hi, nil
+}
