@@ -112,6 +112,12 @@ func columnName(schema tuple.Schema, i int) string {
 	return schema[i].Name
 }
 
+// FormatOf returns the format of a file: the one given, else the one that its ending names.
+func FormatOf(path string, given Format) Format {
+	ending, _ := endings(path)
+	return Options{Format: given}.withDefaults(ending).Format
+}
+
 // withDefaults fills in what was left out, given the file's ending, if any.
 func (o Options) withDefaults(ending string) Options {
 	o.Format = Format(strings.ToLower(string(o.Format)))
