@@ -87,8 +87,10 @@ func (f *file) read() {
 	size := left + max(left, pieceSize)
 	f.buffer, f.used = slices.Grow(f.buffer[:left], size-left)[:size], 0
 	var err error
-	for n := 0; left < size && err == nil; left += n { // io.ReadFull would take a cut gzip stream for the end
+	for left < size && err == nil { // io.ReadFull would take a cut gzip stream for the end
+		var n int
 		n, err = f.text.Read(f.buffer[left:])
+		left += n
 	}
 	if f.buffer, f.final = f.buffer[:left], errors.Is(err, io.EOF); err != nil && !f.final {
 		f.err = fmt.Errorf("%s: %w", f.path, err)
