@@ -1,0 +1,182 @@
+package dataview
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/engines/internal/outlet"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/expr"
+)
+
+// An Engine is a data view. It is not safe for concurrent use.
+type Engine struct {
+	name       string
+	input      tuple.Schema
+	columns    tuple.Schema // of the table: the input's, then under system time the stamp
+	keyColumns []int
+	keyFields  tuple.Schema
+	withType   bool
+	filter     *expr.Program // nil if there is none
+	stamper    *stamper      // nil unless under system time
+	symbols    *tuple.Symbols
+	zone       *time.Location
+	text       *tuple.Text
+
+	table    table
+	throttle throttle
+	now      int64 // the latest clock
+	stats    engines.Stats
+
+	outlet, tableOutlet *outlet.Outlet
+	results             *tuple.Batch // not yet sent; empty between calls
+	rows                []int        // the input rows that passed the filter
+}
+
+var _ engines.Engine = (*Engine)(nil)
+
+// The operation types.
+const (
+	added   = 'A'
+	updated = 'U'
+	deleted = 'D'
+)
+
+// Name returns the engine's name.
+func (e *Engine) Name() string { return e.name }
+
+// Schema returns the columns of the results: the operation type if it is
+// included, the input's columns, and under system time the time column.
+func (e *Engine) Schema() tuple.Schema { return e.outlet.Schema() }
+
+// first returns where in the results the table's columns start.
+func (e *Engine) first() int { return len(e.results.Schema) - len(e.columns) }
+
+// KeyColumns returns the positions of the key columns in Schema. The time is not among them.
+func (e *Engine) KeyColumns() []int {
+	columns := slices.Clone(e.keyColumns)
+	for i := range columns {
+		columns[i] += e.first()
+	}
+	return columns
+}
+
+// SetOutput says where the results go.
+func (e *Engine) SetOutput(to tuple.Sink) { e.outlet.Output = to }
+
+// Stats accounts for the rows given to Write and to the sinks of DeleteFrom.
+// Open is the number of changed keys that a throttle is holding back.
+func (e *Engine) Stats() engines.Stats {
+	s := e.stats
+	s.Received = s.Used + s.Filtered + s.Dropped.UnknownKey
+	s.Written, s.Open, s.Keys = e.outlet.Written, int64(e.throttle.count), int64(e.table.keys.Len())
+	return s
+}
+
+// Append takes one row of Go values, converted by tuple.Text.ValueOf, at a feed clock.
+func (e *Engine) Append(clock int64, values ...any) error {
+	b := tuple.NewBatch(e.input, e.symbols)
+	if err := b.Append(clock, e.zone, values...); err != nil {
+		return err
+	}
+	return e.Write(b, 0, 1)
+}
+
+// Write makes each row the latest of its key.
+func (e *Engine) Write(b *tuple.Batch, lo, hi int) error {
+	if err := checkTypes(b, e.input); err != nil || lo == hi {
+		return err
+	}
+	hi, fault := e.choose(b, lo, hi)
+	var stamps *tuple.Column
+	if e.stamper != nil {
+		stamps = e.stamper.stamps(b.Clock[lo:hi])
+	}
+	for _, row := range e.rows {
+		if err := e.Advance(b.Clock[row]); err != nil {
+			return err
+		}
+		id, isNew := e.table.put(b, e.keyColumns, row)
+		if stamps != nil {
+			e.table.cells[len(e.input)].Set(id, stamps, row-lo)
+		}
+		if isNew {
+			e.changed(added, id)
+		} else {
+			e.changed(updated, id)
+		}
+	}
+	e.stats.Used += int64(len(e.rows))
+	e.stats.Filtered += int64(hi - lo - len(e.rows))
+	if err := e.sendFor(b); err != nil {
+		return err
+	}
+	if fault == nil {
+		hi--
+	}
+	if err := e.Advance(b.Clock[hi]); err != nil { // a row that was not used moves the clock too
+		return err
+	}
+	return fault
+}
+
+func checkTypes(b *tuple.Batch, want tuple.Schema) error {
+	if !slices.EqualFunc(b.Schema, want, func(got, want tuple.Field) bool { return got.Type == want.Type }) {
+		return fmt.Errorf("rows of (%s) do not fit the columns (%s)", b.Schema, want)
+	}
+	return nil
+}
+
+// choose lists the rows that pass the filter. If the filter has a fault, end is that row.
+func (e *Engine) choose(b *tuple.Batch, lo, hi int) (end int, err error) {
+	if e.filter == nil {
+		e.rows = e.rows[:0]
+		for row := lo; row < hi; row++ {
+			e.rows = append(e.rows, row)
+		}
+		return hi, nil
+	}
+	if e.rows, err = e.filter.Select(b, lo, hi, e.rows); err != nil {
+		fault := e.filter.Faults()[0]
+		return fault.Row, fault.Err
+	}
+	return hi, nil
+}
+
+// changed reports a change to a key: now, or to the throttle.
+func (e *Engine) changed(operation rune, id int) {
+	if e.throttle.interval > 0 {
+		e.throttle.hold(id, e.now)
+	} else {
+		e.emit(operation, id)
+	}
+}
+
+func (e *Engine) emit(operation rune, id int) {
+	if e.withType {
+		e.results.Columns[0].Ints = append(e.results.Columns[0].Ints, int64(operation))
+	}
+	e.table.appendTo(e.results.Columns[e.first():], id)
+	e.results.Clock = append(e.results.Clock, e.now)
+}
+
+func (e *Engine) send() error {
+	if e.results.Len() == 0 {
+		return nil
+	}
+	defer e.results.Truncate(0)
+	return e.outlet.Send(e.results)
+}
+
+// sendFor is send for results that come one from each of e.rows, so that a
+// result that does not fit its column can be laid at its row.
+func (e *Engine) sendFor(b *tuple.Batch) error {
+	err := e.send()
+	if misfit, ok := errors.AsType[*outlet.CastError](err); ok && misfit == err && misfit.Row < len(e.rows) { //nolint:errorlint // not one from further down
+		return b.ErrorAt(e.rows[misfit.Row], misfit.Err)
+	}
+	return err
+}
