@@ -11,8 +11,6 @@
 package shape
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -25,9 +23,15 @@ import (
 type Env struct {
 	Zone        *time.Location
 	Definitions []Definition
-	// Functions are row functions written in Go, by name. One is not called when
-	// an argument is null, and a NaN that it returns is null.
-	Functions map[string]func(args ...float64) float64
+	Functions   []Function
+}
+
+// A Function is a function of numbers written in Go. It is not called when an
+// argument is null, and a NaN or an infinity that it returns is null.
+type Function struct {
+	Name string
+	Args int // how many it takes, or -1 for any number
+	Call func(args ...float64) float64
 }
 
 // A Definition is a function written as an expression.
@@ -46,9 +50,11 @@ func (e Env) parse() (expr.Env, error) {
 		errs.Add(setting.Key("functions", i), err)
 		env.Definitions = append(env.Definitions, definition)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Functions)) {
-		errs.Add("functions", expr.CheckName(name))
-		env.Functions = append(env.Functions, expr.Function{Name: name, Args: -1, Call: e.Functions[name]})
+	for _, f := range e.Functions {
+		if errs.Add("functions", expr.CheckName(f.Name)); f.Call == nil {
+			errs.Addf("functions", "the function %s needs Call", f.Name)
+		}
+		env.Functions = append(env.Functions, expr.Function(f))
 	}
 	return env, errs.Err()
 }

@@ -104,7 +104,7 @@ func totals(size int) table {
 func TestComputeFilterAndSortForAnyBatchSize(t *testing.T) {
 	env := shape.Env{
 		Definitions: []shape.Definition{{Name: "growth", Params: []string{"x"}, Body: "x - nullFill(prev(x), 0)"}},
-		Functions:   map[string]func(...float64) float64{"half": func(v ...float64) float64 { return v[0] / 2 }},
+		Functions:   []shape.Function{{Name: "half", Args: 1, Call: func(v ...float64) float64 { return v[0] / 2 }}},
 	}
 	for size := 1; size <= 6; size++ {
 		computed := must(shape.Compute(totals(size), []shape.Field{
