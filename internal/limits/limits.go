@@ -10,3 +10,6 @@ const (
 	Symbols     = 20_000_000 // distinct values of all symbol columns of a run
 	TypeDepth   = 16         // lists and tuples inside each other
 )
+
+// LeadingNulls is how many rows may come before a stream's first pace value.
+const LeadingNulls = 1_000_000

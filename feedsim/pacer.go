@@ -1,0 +1,138 @@
+package feedsim
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+)
+
+// A pacer says when, by the wall clock, a time of the feed clock is due.
+//
+// That is always measured from one anchor, so the errors of single waits never
+// add up. Only a pause or a change of speed sets a new anchor. MaxGap takes the
+// excess of each long gap out of the feed time that lies after the anchor.
+type pacer struct {
+	clock  Clock
+	speed  float64
+	maxGap int64
+	timed  bool // some stream has a pace, so that lateness has a meaning
+	active bool // there may be something to wait for
+
+	anchorWall  time.Duration
+	anchorClock int64
+	floating    bool  // the next step sets the anchor, and so is due at once
+	lastTuple   int64 // of the feed clock; gaps are measured from here
+
+	paused bool
+	steps  int // tuples that may go while paused
+
+	began    time.Duration
+	woke     time.Duration // when the last wait ended
+	lateness *hdrhistogram.Histogram
+	lastLate time.Duration
+}
+
+const (
+	longWait     = time.Minute
+	mostLateness = 24 * time.Hour
+)
+
+func (p *pacer) init(c *Config, timed bool) {
+	p.clock, p.maxGap, p.timed = c.Clock, cmp.Or(int64(c.MaxGap), never), timed
+	p.lateness = hdrhistogram.New(1, int64(mostLateness), 2)
+	if c.Live {
+		p.speed = 1
+	} else {
+		p.setSpeed(cmp.Or(c.Speed, 1))
+	}
+}
+
+func (p *pacer) setSpeed(speed float64) {
+	p.speed, p.active = speed, speed < Max || p.paused
+}
+
+func (p *pacer) begin() { p.began = p.clock.Now() }
+
+func (p *pacer) anchorAt(clock int64, floating bool) {
+	p.anchorWall, p.anchorClock, p.lastTuple, p.floating = p.clock.Now(), clock, clock, floating
+}
+
+// due returns when a time that is not before the last tuple's is due.
+func (p *pacer) due(clock int64) time.Duration {
+	offset := float64(min(clock, after(p.lastTuple, p.maxGap))-p.anchorClock) / p.speed
+	return p.anchorWall + time.Duration(min(math.Round(offset), never/2))
+}
+
+// reached returns the feed clock that the wall clock has come to, as if no gap were shortened.
+func (p *pacer) reached(wall time.Duration) int64 {
+	return after(p.anchorClock, int64(min(float64(max(wall-p.anchorWall, 0))*p.speed, never/2)))
+}
+
+// reanchor keeps the part of the present wait that has gone by, before a pause or a change of speed.
+func (p *pacer) reanchor(next int64) {
+	now := p.clock.Now()
+	if !p.paused {
+		p.anchorClock = min(p.reached(now), max(next, p.lastTuple))
+	}
+	p.anchorWall = now
+}
+
+// sent notes the tuples that go out after a wait, and how late each is.
+func (p *pacer) sent(clocks []int64) {
+	for _, clock := range clocks {
+		if p.timed && !p.paused {
+			p.lastLate = max(p.woke-p.due(clock), 0)
+			_ = p.lateness.RecordValue(int64(min(p.lastLate, mostLateness))) // which is within its range
+		}
+		p.anchorClock += max(clock-p.lastTuple-p.maxGap, 0)
+		p.lastTuple = clock
+	}
+	if p.paused {
+		p.steps--
+		p.anchorClock = p.lastTuple
+	}
+}
+
+// await waits until a time of the feed clock is due, for a timer or for a feed's
+// next tuple. It returns the latest time that is due by then.
+func (r *Replay) await(ctx context.Context, clock int64, f *feed) (int64, error) {
+	p := &r.pacer
+	r.awaited = clock
+	for announced := false; ; {
+		if p.floating {
+			p.anchorAt(clock, false)
+		}
+		p.woke = p.clock.Now()
+		due := p.due(clock)
+		switch {
+		case p.paused && p.steps > 0:
+			return clock, nil
+		case !p.paused && (p.woke >= due || !p.active):
+			return max(clock, p.reached(p.woke)), nil
+		case !p.paused && !announced && due-p.woke > longWait && r.config.LongWait != nil:
+			var file string
+			var line int64
+			if f != nil {
+				file, line = f.view.Where(f.next)
+			}
+			r.config.LongWait(due-p.woke, file, line)
+			announced = true
+		}
+		if err := r.flush(); err != nil {
+			return 0, err
+		}
+		if bell := r.inbox.bell(); p.paused {
+			<-bell.Done()
+		} else {
+			p.clock.SleepUntil(bell, due)
+		}
+		if r.inbox.rung.Load() {
+			if err := r.attend(ctx); err != nil {
+				return 0, err
+			}
+		}
+	}
+}
