@@ -33,7 +33,8 @@ func (s Schema) Index(name string) int {
 func (s Schema) Find(name string) (int, error) {
 	i := s.Index(name)
 	if i < 0 {
-		return -1, fmt.Errorf("unknown column %q%s", name, suggest.Hint(name, s.Names()))
+		named := slices.DeleteFunc(s.Names(), func(name string) bool { return name == "" })
+		return -1, fmt.Errorf("unknown column %q%s", name, suggest.Hint(name, named))
 	}
 	return i, nil
 }
