@@ -178,7 +178,7 @@ func (c *compiler) in(n *Node) *step {
 	if list.Kind == Constant { // one symbol is written like a list of them
 		items = []*Node{list}
 	} else if list.Kind != Vector {
-		return c.refuse(list, `"in" needs a list such as ["IBM", "MSFT"]`)
+		return c.refuse(list, needsList)
 	}
 	texts, integers := map[string]bool{}, []int64(nil)
 	result := c.constant(n, tuple.Value{Type: tuple.Bool})

@@ -12,6 +12,8 @@ import (
 // has cut it at the comma.
 var ErrUnbalanced = errors.New("unbalanced brackets")
 
+const needsList = `"in" needs a list such as ["IBM", "MSFT"]`
+
 // How tightly operators bind, loosest first.
 const (
 	orLevel = iota + 1
@@ -146,8 +148,8 @@ func (p *parser) expression(least int) (*Node, error) {
 		if t.mark == "in" && p.take("(") { // as in SQL
 			right = &Node{Kind: Vector, Offset: t.offset}
 			right.Args, err = p.list(")")
-		} else {
-			right, err = p.expression(level + 1)
+		} else if right, err = p.expression(level + 1); err == nil && t.mark == "in" && right.level() < operandLevel {
+			err = right.Errorf(needsList)
 		}
 		left, previous = call(t.mark, t.offset, left, right), level
 		if negated {
