@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/engines/internal/metric"
 	"github.com/tickreplay/tickreplay/engines/internal/outlet"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/expr"
@@ -19,7 +20,9 @@ type Config struct {
 	Name  string
 	Input tuple.Schema
 	// Filter is an expression that a row must satisfy to be used.
-	Filter     string
+	Filter string
+	// Functions are the user's own, for Filter.
+	Functions  engines.Functions
 	KeyColumns []string
 	// TimeColumn names the column that the engine adds, under system time, and
 	// otherwise the input's own time column.
@@ -55,9 +58,9 @@ func New(c Config) (*Engine, error) {
 	errs.Add("name", engines.CheckName(c.Name))
 	e.setKeys(c, &errs)
 	e.setThrottle(c, &errs)
-	if c.Filter != "" {
-		var err error
-		e.filter, err = expr.CompileFilter(c.Filter, expr.Env{Schema: c.Input, Zone: c.Zone, Symbols: c.Symbols})
+	env, err := metric.NewEnv(expr.Env{Schema: c.Input, Zone: c.Zone, Symbols: c.Symbols}, c.Functions)
+	if errs.Add("", err); err == nil && c.Filter != "" {
+		e.filter, err = expr.CompileFilter(c.Filter, env)
 		errs.Add("filter", err)
 	}
 	if e.setTime(c, &errs) {
