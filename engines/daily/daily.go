@@ -1,0 +1,47 @@
+// Package daily is the daily time-series engine: a time-series engine whose
+// windows are laid out anew in each session of each trading day.
+// docs/engines.md has its rules.
+package daily
+
+import (
+	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/engines/internal/window"
+	"github.com/tickreplay/tickreplay/engines/timeseries"
+)
+
+// Config describes a daily engine. Its fields are the keys of a scenario's engine.
+type Config struct {
+	timeseries.Config
+
+	// SessionBegin and SessionEnd are times of day on the zone's wall clock, such as
+	// "09:30:00". An end of 00:00:00 is 24:00. With no ends, each session lasts
+	// until the next begins, and the last until 24:00.
+	SessionBegin []string
+	SessionEnd   []string
+	// MergeSessionEnd counts a row exactly at a session's end in its last window.
+	MergeSessionEnd bool
+	// MergeLastWindow joins a session's short last window to the one before it.
+	MergeLastWindow bool
+	// MergeSession says, for each gap between sessions, whether windows run on across it.
+	MergeSession []bool
+	// ForceTriggerSessionEndTime closes a session's windows when the feed clock is this far past its end.
+	ForceTriggerSessionEndTime engines.Length
+	// KeyPurgeDaily forgets all keys when a new day starts. Nil means true.
+	KeyPurgeDaily *bool
+}
+
+// An Engine is a daily engine. It is not safe for concurrent use.
+type Engine struct{ engines.Windowed }
+
+// New returns an engine, or every mistake in its configuration.
+func New(c Config) (*Engine, error) {
+	core, err := window.New(window.Config(c.Config), &window.Days{
+		SessionBegin: c.SessionBegin, SessionEnd: c.SessionEnd,
+		MergeSessionEnd: c.MergeSessionEnd, MergeLastWindow: c.MergeLastWindow, MergeSession: c.MergeSession,
+		ForceTriggerSessionEndTime: c.ForceTriggerSessionEndTime, KeyPurgeDaily: c.KeyPurgeDaily == nil || *c.KeyPurgeDaily,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{core}, nil
+}
