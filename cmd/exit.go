@@ -1,0 +1,104 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+)
+
+// The exit codes.
+const (
+	exitDiffers     = 1
+	exitUsage       = 2
+	exitData        = 3
+	exitInterrupted = 130
+)
+
+// An exitError chooses the exit code. With a nil err, the command has said all there is to say.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.err) }
+func (e *exitError) Unwrap() error { return e.err }
+
+func usagef(format string, args ...any) error {
+	return &exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// execute runs a command, prints its error, and returns the exit code.
+func execute(ctx context.Context, root *cobra.Command) int {
+	understood := false // errors before a command's own code are cobra's, about usage
+	for _, c := range root.Commands() {
+		if run := c.RunE; run != nil {
+			c.RunE = func(c *cobra.Command, args []string) error { understood = true; return run(c, args) }
+		}
+	}
+	c, err := root.ExecuteContextC(ctx)
+	var chosen *exitError
+	switch {
+	case err == nil || isClosedStdout(err):
+		return 0
+	case !understood:
+		say(c.ErrOrStderr(), "%s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), c.CommandPath())
+		return exitUsage
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case !errors.As(err, &chosen) || chosen.err != nil:
+		say(c.ErrOrStderr(), "%v", err)
+	}
+	return exitCode(err)
+}
+
+// exitCode tells a bad scenario from bad data, which a look at the first rows may already show.
+func exitCode(err error) int {
+	var chosen *exitError
+	var problems scenario.Problems
+	inScenario := func(p *scenario.Problem) bool {
+		return !errors.As(p, new(*tuple.RowError)) && !errors.As(p, new(*fs.PathError)) && !errors.Is(p, fs.ErrNotExist)
+	}
+	switch {
+	case errors.As(err, &chosen):
+		return chosen.code
+	case errors.As(err, &problems) && slices.ContainsFunc(problems, inScenario):
+		return exitUsage
+	}
+	return exitData
+}
+
+func isClosedStdout(err error) bool {
+	const windowsNoData = syscall.Errno(232) // what Windows says for EPIPE
+	var failed *fs.PathError
+	return errors.As(err, &failed) && failed.Path == os.Stdout.Name() && (errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsNoData))
+}
+
+// say prints a message for a person. It may quote a user's text, so control characters become escapes.
+func say(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) // there is nowhere left to report a failure
+}
+
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,55 @@
+// Package cmd is the tickreplay command line.
+package cmd
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Version is what --version prints. A release sets it at link time; otherwise it is the module's.
+var Version string
+
+// Main runs the command that os.Args names, and returns its exit code.
+func Main() int {
+	signal.Ignore(syscall.SIGPIPE) // so that the other outputs are closed whole when stdout's reader leaves
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	return execute(ctx, newRoot())
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tickreplay",
+		Short: "Replay captured market data into time-series engines",
+		Long: `tickreplay turns CSV files, SQL queries and StreamBase simulations into timed feeds,
+and drives them into time-series, daily and data view engines. The same scenario gives
+the same bytes at any speed, on any number of cores, and across a crash.
+
+Data goes to stdout, all else to stderr. Exit codes: 0 done, 1 a test's output differs,
+2 bad usage or scenario, 3 bad data or an I/O failure, 130 interrupted.`,
+		Example: `  tickreplay init --bars trades.csv > bars.yaml
+  tickreplay run bars.yaml --speed max
+  tickreplay test .`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+	}
+	root.AddCommand(
+		newRun(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && Version == "" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return Version
+}

@@ -1,0 +1,93 @@
+package cmd
+
+import (
+	"io"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+)
+
+type runCommand struct {
+	kinds     fileKinds
+	overrides overrides
+	options   scenario.Options
+	quiet     bool
+}
+
+func newRun() *cobra.Command {
+	var r runCommand
+	c := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Replay a scenario, a StreamBase simulation or a data file",
+		Long: `Replay a scenario (.yaml), a StreamBase simulation (.sbfs) or, set up by flags, one data
+file. Tuples are sent when their own timestamps say. The speed changes only the waits,
+never the output.`,
+		Example: `  tickreplay run bars.yaml --speed max
+  tickreplay run day.yaml --from 09:30 --to 10:00 --speed 10
+  tickreplay run day.yaml --checkpoint state --rejects bad.csv`,
+		Args: cobra.ExactArgs(1),
+		RunE: r.run,
+	}
+	flags := c.Flags()
+	flags.SortFlags = false
+	r.overrides.flags = flags
+	r.overrides.addPaceFlags()
+	r.overrides.addRowFlags()
+	flags.StringArrayVarP(&r.options.Streams, "stream", "s", nil, "replay only the stream with this `NAME`; may be repeated")
+	flags.BoolVar(&r.options.Offsets, "offsets", false, "put first a column with each row's offset, in seconds")
+	flags.StringVar(&r.options.Checkpoint, "checkpoint", "", "save the run's state in `DIR`, and resume from it after a crash")
+	flags.DurationVar(&r.options.CheckpointEvery, "checkpoint-every", 0, "the wall time `D` between two checkpoints (default 1s)")
+	flags.StringVar(&r.options.Rejects, "rejects", "", "set bad rows aside in this CSV `FILE`, and carry on")
+	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only warnings and errors on stderr")
+	r.kinds = addFileKinds(c)
+	return c
+}
+
+func (r *runCommand) run(c *cobra.Command, args []string) error {
+	if c.Flags().Changed("checkpoint-every") && (r.options.Checkpoint == "" || r.options.CheckpointEvery <= 0) {
+		return usagef("--checkpoint-every takes a positive duration, and needs --checkpoint")
+	}
+	s, err := r.kinds.load(c, args[0])
+	if err != nil {
+		return err
+	}
+	r.overrides.apply(s)
+
+	stderr := &lockedWriter{w: c.ErrOrStderr()}
+	o := r.options
+	o.Stdin, o.Stdout, o.Terminal = c.InOrStdin(), c.OutOrStdout(), isTerminal(c.OutOrStdout())
+	o.Warn = func(message string) { say(stderr, "warning: %s", message) }
+	if !r.quiet {
+		o.Notify = func(message string) { say(stderr, "%s", message) }
+	}
+	run, err := s.Build(c.Context(), o)
+	if err != nil {
+		return err
+	}
+	err = run.Run(c.Context())
+	if !r.quiet && !isClosedStdout(err) {
+		printSummary(stderr, run, err)
+	}
+	return err
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// A lockedWriter takes messages from several goroutines.
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(text []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(text)
+}

@@ -1,0 +1,283 @@
+package scenario
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tickreplay/tickreplay/engines/dataview"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/setting"
+)
+
+// DefaultBuffer is how many tuples the client buffer gathers for one write.
+const DefaultBuffer = 1000
+
+// A Destination takes the rows of an output's tables, as an *output.Output does.
+// It may be a feedsim.Flusher too. To go with a checkpoint it needs the methods
+// MarshalBinary, UnmarshalBinary and Sync of output.Output.
+type Destination interface {
+	Start(origin int64) error
+	Table(i int) tuple.Sink
+	// Close is called at the end of a run, also if Start was not.
+	Close() error
+}
+
+// An outlet is an Output of the scenario, at work.
+type outlet struct {
+	Destination
+	spec   *Output
+	key    string
+	to     string // with variables replaced
+	tables []*table
+}
+
+const stdout = "-"
+
+// isLive reports whether a consumer may be watching the rows as they come.
+func (o *outlet) isLive() bool { return o.to == stdout || strings.Contains(o.to, "://") }
+
+func (r *Run) addOutputs() error {
+	var errs setting.Errors
+	specs := r.scenario.Outputs
+	if len(specs) == 0 {
+		specs = []Output{{From: r.defaultTables()}}
+	}
+	for i := range specs {
+		o := &outlet{spec: &specs[i], key: setting.Key("outputs", i)}
+		var unknown, unset error
+		o.tables, unknown = r.lookUp(o.spec.From)
+		o.to, unset = expand(cmp.Or(o.spec.To, stdout))
+		errs.Add(o.key+".from", unknown)
+		errs.Add(o.key+".to", unset)
+		errs.Add(o.key, o.check())
+		if unknown == nil && unset == nil && !slices.ContainsFunc(o.tables, func(t *table) bool { return !t.known }) &&
+			slices.ContainsFunc(o.tables, func(t *table) bool { return !t.unwanted }) {
+			r.outputs = append(r.outputs, o)
+		}
+	}
+	errs.Add("buffer", r.chooseBuffer())
+	errs.Add("", r.checkPaths())
+	for _, o := range r.outputs {
+		errs.Add(o.key, r.open(o))
+	}
+	return errs.Err()
+}
+
+func (r *Run) defaultTables() (names []string) {
+	for _, tables := range [][]*table{r.declared, r.streams} {
+		for _, t := range tables {
+			if !t.unwanted && !slices.Contains(names, t.Name) {
+				names = append(names, t.Name)
+			}
+		}
+		if len(names) > 0 {
+			break
+		}
+	}
+	return names
+}
+
+func (o *outlet) check() error {
+	var errs setting.Errors
+	c := o.spec.Compare
+	if o.spec.Expect == "" && (c.Order != "" || c.Tolerance != nil || c.Ignore != nil) {
+		errs.Addf("compare", "compare goes with expect")
+	}
+	if c.Tolerance != nil && !(*c.Tolerance >= 0) {
+		errs.Addf("compare.tolerance", "the tolerance cannot be negative")
+	}
+	for i, t := range o.tables {
+		if o.spec.Current && (t.engine == nil || t.engine.spec.Kind != "dataview") {
+			errs.Addf(setting.Key("from", i), "only a data view has a current table, and %q is none", t.Name)
+		}
+	}
+	return errs.Err()
+}
+
+// chooseBuffer sets the client buffer. Each destination has its own, so a group
+// whose streams go to different live ones stays in order only without any.
+func (r *Run) chooseBuffer() error {
+	given := r.scenario.Buffer
+	if r.buffer = DefaultBuffer; given != nil {
+		r.buffer = max(*given, 0)
+		if *given < 0 {
+			return errors.New("the buffer cannot be negative")
+		}
+	}
+	live := map[*table]map[string]bool{}
+	for _, o := range r.outputs {
+		for _, t := range o.tables {
+			if o.isLive() {
+				if live[t] == nil {
+					live[t] = map[string]bool{}
+				}
+				live[t][o.to] = true
+			}
+		}
+	}
+	first := map[string]*table{}
+	for _, t := range r.streams {
+		group := t.stream.SyncGroup
+		if group == "" || live[t] == nil || t.unwanted {
+			continue
+		}
+		if first[group] = cmp.Or(first[group], t); maps.Equal(live[t], live[first[group]]) {
+			continue
+		}
+		if given != nil && *given != 0 {
+			return fmt.Errorf("streams %q and %q of syncGroup %q go to different live destinations, whose buffers would let one overtake the other: use -b 0, or leave the buffer unset",
+				first[group].Name, t.Name, group)
+		}
+		r.buffer = 0
+	}
+	return nil
+}
+
+// checkPaths refuses to write a file that the run reads, or that it writes already.
+func (r *Run) checkPaths() error {
+	var errs setting.Errors
+	type use struct {
+		path, as string
+		info     os.FileInfo
+	}
+	var uses []use
+	note := func(path, as string) use {
+		path, _ = filepath.Abs(path) // it fails only with no working folder, where no relative path can be written
+		info, _ := os.Stat(path)     // nil for a new file
+		uses = append(uses, use{path, as, info})
+		return uses[len(uses)-1]
+	}
+	write := func(key, path string) {
+		u := note(path, "written by another output")
+		for _, other := range uses[:len(uses)-1] {
+			if u.info == nil && other.path == u.path || u.info != nil && u.info.Mode().IsRegular() && os.SameFile(u.info, other.info) {
+				errs.Addf(key, "%s is also %s: choose another path", path, other.as)
+				return
+			}
+		}
+	}
+	if r.scenario.Path != "" {
+		note(r.scenario.Path, "an input")
+	}
+	for _, path := range r.inputs {
+		note(path, "an input")
+	}
+	for _, o := range r.outputs {
+		if path, err := r.scenario.Resolve(o.spec.Expect); o.spec.Expect != "" {
+			errs.Add(o.key+".expect", err)
+			note(path, "an expected file")
+		}
+	}
+	for _, o := range r.outputs {
+		if !o.isLive() {
+			path, _ := r.scenario.Resolve(o.spec.To)
+			write(o.key+".to", path)
+		}
+	}
+	if r.options.Rejects != "" {
+		write("", r.options.Rejects)
+	}
+	return errs.Err()
+}
+
+// open makes an output's destination, which is not touched until the run starts.
+func (r *Run) open(o *outlet) (err error) {
+	tables := make([]output.Table, len(o.tables))
+	for i, t := range o.tables {
+		if tables[i] = t.Table; o.spec.Current {
+			view := t.view()
+			if view == nil {
+				return nil // check has said so
+			}
+			tables[i].Schema, tables[i].Keys = view.TableSchema(), nil
+			for _, name := range t.engine.spec.KeyColumns {
+				tables[i].Keys = append(tables[i].Keys, max(view.TableSchema().Index(name), 0))
+			}
+		}
+	}
+	options := output.Options{
+		Format: output.Format(o.spec.Format), Zone: r.zone, Offsets: o.spec.Offsets || r.options.Offsets, Keyed: o.spec.Keyed,
+		TimeFormat: o.spec.TimeFormat, Buffer: r.buffer, Dir: r.scenario.Dir, Context: r.writing,
+		Listening: func(address net.Addr) { r.notify(fmt.Sprintf("waiting for a consumer to connect to %s", address)) },
+	}
+	if r.options.Destination != nil {
+		if o.Destination, err = r.options.Destination(o.spec, tables, options); err != nil {
+			return err
+		}
+	}
+	if o.Destination == nil {
+		var own *output.Output
+		if o.to == stdout {
+			own, err = r.toStdout(tables, options)
+		} else {
+			own, err = output.To(o.to, tables, options)
+		}
+		if err != nil {
+			return err
+		}
+		o.Destination = own
+	}
+	if _, ok := o.Destination.(resumableDestination); r.resumable() && !ok {
+		return errors.New("this destination cannot go with a checkpoint")
+	}
+	for i, t := range o.tables {
+		if !o.spec.Current {
+			t.consumers = append(t.consumers, consumer{sink: o.Table(i), destination: o.to})
+		}
+	}
+	return nil
+}
+
+func (t *table) view() (view *dataview.Engine) {
+	if t.engine != nil {
+		view, _ = t.engine.Engine.(*dataview.Engine)
+	}
+	return view
+}
+
+// toStdout returns an output to stdout. Several of them share one buffer, so that
+// how their lines interleave does not depend on its size.
+func (r *Run) toStdout(tables []output.Table, options output.Options) (*output.Output, error) {
+	w := cmp.Or(r.options.Stdout, io.Discard)
+	options.Terminal = r.options.Terminal
+	if first := slices.IndexFunc(r.outputs, (*outlet).isStdout); r.buffer > 0 && slices.ContainsFunc(r.outputs[first+1:], (*outlet).isStdout) {
+		if r.sharedStdout == nil {
+			r.sharedStdout = &sharedBuffer{bufio.NewWriterSize(w, 64<<10)}
+		}
+		w, options.Buffer = r.sharedStdout, 0
+	}
+	return output.New(w, tables, options)
+}
+
+func (o *outlet) isStdout() bool { return o.to == stdout }
+
+// A sharedBuffer is a part of the replay, so that it is emptied before each wait.
+type sharedBuffer struct{ *bufio.Writer }
+
+func (*sharedBuffer) Start(int64) error { return nil }
+
+// closeOutputs writes the current tables, if the run has started, and closes each destination.
+func (r *Run) closeOutputs(writeTables bool) (err error) {
+	for _, o := range r.outputs {
+		for i, t := range o.tables {
+			if o.spec.Current && writeTables {
+				err = cmp.Or(err, t.view().WriteTable(o.Table(i)))
+			}
+		}
+		err = cmp.Or(err, o.Close())
+	}
+	if r.sharedStdout != nil {
+		err = cmp.Or(err, r.sharedStdout.Flush())
+	}
+	return err
+}

@@ -1,0 +1,143 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/feedsim"
+	"github.com/tickreplay/tickreplay/feedsim/csvfile"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/disk"
+)
+
+// A Run is a scenario that is wired up. It runs once.
+type Run struct {
+	scenario  *Scenario
+	options   Options
+	zone      *time.Location
+	symbols   *tuple.Symbols
+	functions engines.Functions
+	fs        disk.FS
+
+	building    context.Context // Build's
+	writing     context.Context // ends the outputs' waits when Run's context does
+	stopWriting context.CancelFunc
+
+	tables   map[string]*table
+	names    []string
+	streams  []*table
+	declared []*table  // the engines, in the order of the file
+	engines  []*engine // each after those that feed it
+	actions  actions
+	outputs  []*outlet
+	rejects  *rejects
+	replay   *feedsim.Replay
+
+	files        []*csvfile.Source
+	inputs       []string // the paths of the files that are read
+	readsStdin   bool
+	buffer       int
+	sharedStdout *sharedBuffer
+}
+
+// Run replays the scenario to its end, and closes its outputs. All rows before a
+// failure are delivered. If ctx is cancelled, it stops between two rows, closes
+// the outputs all the same, and returns ctx's error.
+func (r *Run) Run(ctx context.Context) error {
+	defer r.stopWriting()
+	defer context.AfterFunc(ctx, r.stopWriting)()
+	defer r.closeEngines()
+	if r.resumable() {
+		return r.runWithCheckpoints(ctx)
+	}
+	if err := r.rejects.open(0); err != nil {
+		return err
+	}
+	return r.finish(r.replay.Run(ctx))
+}
+
+// finish closes what the run writes, after the replay has ended with err.
+func (r *Run) finish(err error) error {
+	if err == nil {
+		r.actions.warnOfUndone()
+	}
+	closing := cmp.Or(r.closeOutputs(r.actions.started), r.rejects.close())
+	if errors.Is(err, context.Canceled) && !errors.Is(closing, context.Canceled) {
+		return cmp.Or(closing, err)
+	}
+	return cmp.Or(err, closing)
+}
+
+func (r *Run) closeEngines() {
+	for _, e := range r.engines {
+		if closer, ok := e.Engine.(io.Closer); ok {
+			_ = closer.Close() // it only stops the engine's workers
+		}
+	}
+}
+
+// Replay returns the replay, to watch and steer it from another goroutine.
+func (r *Run) Replay() *feedsim.Replay { return r.replay }
+
+// Zone returns the scenario's time zone.
+func (r *Run) Zone() *time.Location { return r.zone }
+
+// Buffer returns the size of the client buffer.
+func (r *Run) Buffer() int { return r.buffer }
+
+// Inputs returns the paths of the files that the run reads.
+func (r *Run) Inputs() []string { return r.inputs }
+
+// Table returns the columns of a stream or an engine.
+func (r *Run) Table(name string) (t output.Table, ok bool) {
+	if found := r.tables[name]; found != nil {
+		return found.Table, true
+	}
+	return t, false
+}
+
+// Engines returns the engines, each after those that feed it. While the run lasts,
+// they may be used only within the replay's Between.
+func (r *Run) Engines() []engines.Engine {
+	list := make([]engines.Engine, len(r.engines))
+	for i, e := range r.engines {
+		list[i] = e.Engine
+	}
+	return list
+}
+
+// Progress returns how many bytes of the input files the present lap has read, and
+// how many they hold. It may be called from any goroutine.
+func (r *Run) Progress() (done, total int64) {
+	for _, source := range r.files {
+		d, t := source.Progress()
+		done, total = done+d, total+t
+	}
+	return done, total
+}
+
+func (r *Run) warn(message string) {
+	if r.options.Warn != nil {
+		r.options.Warn(message)
+	}
+}
+
+func (r *Run) notify(message string) {
+	if r.options.Notify != nil {
+		r.options.Notify(message)
+	}
+}
+
+func (r *Run) announceWait(wait time.Duration, file string, line int64) {
+	what := "the next step of the feed clock"
+	if file != "" {
+		what = fmt.Sprintf("the row at %s:%d", file, line)
+	}
+	r.notify(fmt.Sprintf("waiting %s for %s; --max-gap or --speed shortens such waits", wait.Round(time.Second), what))
+}

@@ -1,0 +1,55 @@
+package scenario
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tickreplay/tickreplay/internal/setting"
+	"github.com/tickreplay/tickreplay/internal/suggest"
+)
+
+// walk calls visit for each key of v and of all that is within it, set or not.
+func walk(v reflect.Value, key string, visit func(key string, tag reflect.StructTag, v reflect.Value)) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		walk(v.Elem(), key, visit)
+	case reflect.Slice:
+		for i := range v.Len() {
+			walk(v.Index(i), setting.Key(key, i), visit)
+		}
+	case reflect.Struct:
+		for _, f := range keysOf(v.Type()) {
+			within := setting.Key(key, f.Tag.Get("key"))
+			visit(within, f.Tag, v.FieldByIndex(f.Index))
+			walk(v.FieldByIndex(f.Index), within, visit)
+		}
+	default:
+	}
+}
+
+// checkTags reports the required keys that are missing, and the values that an enum does not list.
+func checkTags(s *Scenario) error {
+	var errs setting.Errors
+	walk(reflect.ValueOf(s), "", func(key string, tag reflect.StructTag, v reflect.Value) {
+		name := tag.Get("key")
+		if _, required := tag.Lookup("required"); required && (v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0) {
+			errs.Addf(key, "%s is missing. %s", name, tag.Get("doc"))
+		} else if allowed := strings.Split(tag.Get("enum"), ","); len(allowed) > 1 && !v.IsZero() && !slices.Contains(allowed, v.String()) {
+			errs.Addf(key, "unknown %s %q%s", name, v.String(), suggest.Hint(v.String(), allowed))
+		}
+	})
+	return errs.Err()
+}
+
+// checkKind reports the keys of a stream or an engine that its kind would ignore.
+func checkKind(part any, kind, what string) error {
+	var errs setting.Errors
+	walk(reflect.ValueOf(part), "", func(key string, tag reflect.StructTag, v reflect.Value) {
+		if kinds := tag.Get("for"); kinds != "" && !v.IsZero() && !slices.Contains(strings.Split(kinds, ","), kind) {
+			errs.Add(key, fmt.Errorf("%s is for a %s %s, not a %s one: remove it", tag.Get("key"), strings.ReplaceAll(kinds, ",", " or "), what, kind))
+		}
+	})
+	return errs.Err()
+}

@@ -1,0 +1,59 @@
+package scenario
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+)
+
+// A consumer takes the rows of a table, into an engine or to a destination.
+type consumer struct {
+	sink        tuple.Sink
+	engine      *table
+	destination string
+}
+
+// wire joins each table to its consumers: outputs first, then engines in their order.
+//
+// A table hands a whole run of rows to one consumer after another. That is fast,
+// and cannot show unless two consumers' rows meet again, in an engine or at a
+// destination. Where they do, it hands over one row at a time.
+func (r *Run) wire() {
+	reaches := map[*table]map[string]bool{}
+	tables := slices.Clone(r.streams)
+	for _, e := range r.engines {
+		tables = append(tables, e.table)
+	}
+	for _, t := range slices.Backward(tables) {
+		var sinks []tuple.Sink
+		if r.options.Tap != nil {
+			if tap := r.options.Tap(t.Table); tap != nil {
+				sinks = append(sinks, tap)
+			}
+		}
+		reached, meet := map[string]bool{}, false
+		for _, toEngines := range []bool{false, true} {
+			for _, c := range t.consumers {
+				if (c.engine != nil) != toEngines {
+					continue
+				}
+				places := map[string]bool{"output " + c.destination: true}
+				if toEngines {
+					places = reaches[c.engine]
+				}
+				before := len(reached)
+				maps.Copy(reached, places)
+				sinks, meet = append(sinks, c.sink), meet || len(reached) < before+len(places)
+			}
+		}
+		reached["table "+t.Name], reaches[t] = true, reached
+		sink := tuple.Tee(sinks...)
+		if meet {
+			sink = tuple.RowByRow(sink)
+		}
+		if t.stream.Sink = sink; t.engine != nil {
+			t.engine.SetOutput(sink)
+		}
+	}
+}

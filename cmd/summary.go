@@ -1,0 +1,101 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/engines/dataview"
+	"github.com/tickreplay/tickreplay/feedsim"
+)
+
+// printSummary accounts for each row of a run that has ended with err.
+func printSummary(w io.Writer, run *scenario.Run, err error) {
+	stats := run.Replay().Stats()
+	if stats.Elapsed == 0 && stats.Sent() == 0 { // it never started
+		return
+	}
+	var names, lines []string
+	for _, s := range stats.Streams {
+		names, lines = append(names, s.Name), append(lines, streamSummary(s))
+	}
+	for _, e := range run.Engines() {
+		names, lines = append(names, e.Name()), append(lines, engineSummary(e))
+	}
+	width := 0
+	for _, name := range names {
+		width = max(width, len(name))
+	}
+	for i, name := range names {
+		say(w, "%-*s  %s", width, name, lines[i])
+	}
+	say(w, "%s", paceSummary(stats, err))
+}
+
+// counts joins "3 sent, 1 late". It leaves out the zeros that follow the first few.
+func counts(always int, list ...engines.Count) string {
+	var parts []string
+	for i, c := range list {
+		if i < always || c.Rows != 0 {
+			parts = append(parts, humanize.Comma(c.Rows)+" "+c.Reason)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func count(rows int64, what string) engines.Count { return engines.Count{Reason: what, Rows: rows} }
+
+func streamSummary(s feedsim.StreamStats) string {
+	return counts(4, count(s.Read, "read"), count(s.Sent, "sent"), count(s.Late, "late"), count(s.Dropped, "dropped"),
+		count(s.Skipped, "skipped"), count(s.Filtered, "filtered"), count(s.Rejected, "rejected"))
+}
+
+func engineSummary(e engines.Engine) string {
+	s := e.Stats()
+	text := counts(3, count(s.Received, "received"), count(s.Used, "used"), count(s.Dropped.Total(), "dropped"))
+	if s.Dropped.Total() > 0 {
+		text += " (" + counts(0, s.Dropped.Reasons()...) + ")"
+	}
+	if s.Filtered > 0 {
+		text += ", " + counts(1, count(s.Filtered, "filtered"))
+	}
+	if _, ok := e.(*dataview.Engine); ok {
+		return text + "; " + counts(2, count(s.Written, "rows written"), count(s.Keys, "keys held"), count(s.Open, "changes held back"))
+	}
+	text += "; " + counts(2, count(s.Written, "windows written"), count(s.Open, "still open"))
+	if s.Open > 0 {
+		text += " (--flush writes them)"
+	}
+	return text
+}
+
+func paceSummary(s feedsim.Stats, err error) string {
+	outcome := "done"
+	if errors.Is(err, context.Canceled) {
+		outcome = "interrupted"
+	} else if err != nil {
+		outcome = "stopped"
+	}
+	rate := float64(s.Sent()-s.Resumed) / max(s.Elapsed.Seconds(), 1e-9)
+	text := fmt.Sprintf("%s after %s, at %s tuples/s", outcome, brief(s.Elapsed), humanize.CommafWithDigits(rate, max(3-len(fmt.Sprint(int64(rate))), 0)))
+	if l := s.Lateness; l.Tuples > 0 {
+		text += fmt.Sprintf("; lateness p50 %s, p99 %s, max %s", brief(l.P50), brief(l.P99), brief(l.Max))
+	}
+	return text
+}
+
+// brief rounds a duration to three significant digits.
+func brief(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
