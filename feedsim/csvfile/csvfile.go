@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -133,25 +132,8 @@ func (s *Source) checkSettings() error {
 }
 
 func (s *Source) compile(fields []mapping.Field) (err error) {
-	if s.config.Pace != nil {
-		pace := *s.config.Pace
-		pace.Pace = true
-		fields = append(fields[:len(fields):len(fields)], pace)
-	}
-	s.plan, err = decode.Compile(fields, s.config.Options)
-	return s.rekey(err)
-}
-
-// rekey moves the mistakes of the last field to the pace, if that is what it is.
-func (s *Source) rekey(err error) error {
-	if s.config.Pace != nil && s.plan != nil {
-		for _, e := range setting.Split(err) {
-			if rest, ok := strings.CutPrefix(e.Key+".", setting.Key("fields", len(s.plan.Schema)-1)+"."); ok {
-				e.Key = strings.TrimSuffix("pace."+rest, ".")
-			}
-		}
-	}
-	return err
+	s.plan, err = decode.Compile(decode.WithPace(fields, s.config.Pace), s.config.Options)
+	return s.plan.Rekey(err)
 }
 
 // lookAtFirst reads the start of the first file that is not empty. Standard input
@@ -194,7 +176,7 @@ func (s *Source) bind(in *input, file int) (*decode.Binding, error) {
 	}
 	b, err := s.plan.Bind(decode.Table{Files: s.names, File: file, Header: l.Header, Width: l.Width, Captures: s.files[file].captures, Transcoded: s.encoding != nil})
 	if err != nil {
-		return nil, s.rekey(err)
+		return nil, s.plan.Rekey(err)
 	}
 	named := s.config.Fields != nil && len(s.plan.Names(s.files[file].captures)) > 0
 	if s.config.Header == HeaderAssumed && !named && decode.LooksLikeData(l.Header) {

@@ -63,6 +63,9 @@ func configure(a dialect.Address) (*mysql.Config, error) {
 		return nil, fmt.Errorf("the URL's parameters: %w", err)
 	}
 	config.User, config.Passwd, config.DBName = s.User, cmp.Or(s.Password, os.Getenv("MYSQL_PWD")), s.Name
+	if strings.HasSuffix(s.Host, "]") { // the driver would put a second pair of brackets round it
+		s.Host += ":3306"
+	}
 	if config.Addr = cmp.Or(s.Host, config.Addr); local {
 		config.Net, config.Addr = "unix", socket
 	}
@@ -83,6 +86,11 @@ func tlsMode(s dialect.Server) (string, error) {
 		if use, given := s.Take(key); given {
 			tls = strings.ToLower(use)
 		}
+	}
+	if verify, _ := s.Take("verifyServerCertificate"); verify == "true" && tls != "false" {
+		tls = "true"
+	} else if verify == "false" && tls == "true" {
+		tls = "skip-verify"
 	}
 	for _, key := range []string{"sslMode", "ssl-mode", "sslmode"} {
 		if mode, given := s.Take(key); given {

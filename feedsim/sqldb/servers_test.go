@@ -1,0 +1,163 @@
+package sqldb_test
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickreplay/tickreplay/feedsim/sqldb"
+	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/mysql"
+	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/postgres"
+	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/sqlite"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+)
+
+func TestMain(m *testing.M) {
+	time.Local = time.FixedZone("host", -7*3600) // which must never show
+	if os.Getenv("TICKREPLAY_TEST_POSTGRES") == "" || os.Getenv("TICKREPLAY_TEST_MYSQL") == "" {
+		fmt.Println("tests that need PostgreSQL or MariaDB are skipped: run them with .ci/with-databases")
+	}
+	m.Run()
+}
+
+// A database is a new, empty one, with a connection that may write.
+type database struct {
+	*testing.T
+	kind, url string
+	db        *sql.DB
+}
+
+var (
+	servers = []string{"postgres", "mysql"}
+	all     = []string{"sqlite", "postgres", "mysql"}
+)
+
+func on(t *testing.T, kinds []string, test func(d database)) {
+	for _, kind := range kinds {
+		t.Run(kind, func(t *testing.T) { test(create(t, kind)) })
+	}
+}
+
+func create(t *testing.T, kind string) database {
+	d := database{T: t, kind: kind}
+	if kind == "sqlite" {
+		path := filepath.Join(t.TempDir(), "ticks.db")
+		d.url = "sqlite:" + path
+		d.open("sqlite", path)
+		d.exec("pragma user_version = 1")
+		return d
+	}
+	variable := "TICKREPLAY_TEST_" + strings.ToUpper(kind)
+	if os.Getenv(variable) == "" {
+		t.Skipf("%s is not set: run the tests with .ci/with-databases", variable)
+	}
+	u, err := url.Parse(os.Getenv(variable))
+	d.must(err)
+	connect := func() {
+		if password, _ := u.User.Password(); kind == "mysql" {
+			d.open("mysql", fmt.Sprintf("%s:%s@tcp(%s)%s", u.User.Username(), password, u.Host, u.Path))
+		} else {
+			d.open("pgx", u.String())
+		}
+	}
+	connect()
+	name, admin := fmt.Sprint("test_", time.Now().UnixNano()), d
+	admin.exec("create database " + name)
+	t.Cleanup(func() { admin.exec("drop database " + name) })
+	u.Path = "/" + name
+	connect()
+	d.url = u.String()
+	return d
+}
+
+func (d *database) open(driver, name string) {
+	db, err := sql.Open(driver, name)
+	d.must(err)
+	db.SetMaxOpenConns(1) // so that settings last
+	d.Cleanup(func() { d.must(db.Close()) })
+	d.db = db
+}
+
+func (d database) must(err error) {
+	if d.Helper(); err != nil {
+		d.Fatal(err)
+	}
+}
+
+func (d database) exec(statements ...string) {
+	d.Helper()
+	for _, statement := range statements {
+		_, err := d.db.Exec(statement)
+		d.must(err)
+	}
+}
+
+func (d database) source(c sqldb.Config) *sqldb.Source {
+	if d.Helper(); c.URL == "" {
+		c.URL = d.url
+	}
+	s, err := sqldb.New(d.Context(), c)
+	d.must(err)
+	return s
+}
+
+// series returns a query of the numbers from 1 to n, as the column n.
+func (d database) series(n int) string {
+	return fmt.Sprintf(map[string]string{
+		"sqlite":   "with recursive s(n) as (select 1 union all select n+1 from s where n < %d) select n from s",
+		"postgres": "select generate_series(1, %d) as n",
+		"mysql":    "select seq as n from seq_1_to_%d",
+	}[d.kind], n)
+}
+
+// read returns a line for each row, with instants in UTC, and for each bad row.
+func (d database) read(s tuple.Source) (lines []string, err error) {
+	symbols := tuple.NewSymbols()
+	r, err := s.Open(d.Context(), symbols)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { d.must(r.Close()) }()
+	b, text := tuple.NewBatch(s.Schema(), symbols), tuple.NewText(nil)
+	for {
+		err := r.Read(b)
+		if fault, ok := errors.AsType[*tuple.RowError](err); ok {
+			lines = append(lines, fault.Error()+" in "+fault.Record)
+			continue
+		} else if errors.Is(err, io.EOF) {
+			return lines, nil
+		} else if err != nil {
+			return lines, err
+		}
+		for row := range b.Len() {
+			cells := make([]string, len(b.Columns))
+			for i := range cells {
+				if cells[i] = string(text.Append(nil, &b.Columns[i], row)); b.Columns[i].IsNull(row) {
+					cells[i] = "null"
+				}
+			}
+			lines = append(lines, strings.Join(cells, "|"))
+		}
+	}
+}
+
+// expect checks a query's schema, unless that is given as "", and its rows.
+func (d database) expect(c sqldb.Config, schema string, rows ...string) {
+	d.Helper()
+	s := d.source(c)
+	if got := s.Schema().String(); schema != "" && got != schema {
+		d.Errorf("the schema is\n%s\nwant\n%s", got, schema)
+	}
+	lines, err := d.read(s)
+	d.must(err)
+	if got, want := strings.Join(lines, "\n"), strings.Join(rows, "\n"); got != want {
+		d.Errorf("%s gives\n%s\nwant\n%s", c.Query, got, want)
+	}
+}
