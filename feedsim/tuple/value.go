@@ -85,7 +85,7 @@ func (t *Text) reflected(f Field, r reflect.Value) (Value, error) {
 		}
 	case r.CanUint() && r.Uint() <= math.MaxInt64:
 		return t.reflected(f, reflect.ValueOf(int64(r.Uint())))
-	case r.CanInt() && f.Type == Double:
+	case r.CanInt() && f.Type == Double && r.Int() >= -1<<53 && r.Int() <= 1<<53:
 		v.Float = float64(r.Int())
 	case r.CanInt() && (f.Type == Long || f.Type.IsTemporal() || (f.Type == Int || f.Type == Char) && r.Int() == int64(int32(r.Int()))):
 		v.Int = r.Int()

@@ -4,6 +4,7 @@
 package decimal
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"strconv"
@@ -97,11 +98,11 @@ func Float(text []byte, scale int) (float64, error) {
 	}
 	negative, mantissa, exponent, ok := split(text)
 	if !ok {
-		f, err := strconv.ParseFloat(string(text), 64)
-		switch {
-		case err == nil && math.IsNaN(f):
-			return f, nil
-		case err == nil && math.IsInf(f, 0):
+		// Nulls come this way, and ParseFloat would allocate an error for each.
+		switch word := bytes.TrimLeft(text, "+-"); {
+		case bytes.EqualFold(text, []byte("nan")):
+			return math.NaN(), nil
+		case bytes.EqualFold(word, []byte("inf")) || bytes.EqualFold(word, []byte("infinity")):
 			return 0, ErrRange
 		}
 		return 0, ErrSyntax
