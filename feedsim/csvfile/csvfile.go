@@ -35,6 +35,7 @@ type Config struct {
 	Quote     byte   // 0: the double quote
 	NoQuote   bool   // no character quotes
 	SkipLines int    // lines to drop before all else
+	Comment   string // lines that start with it are skipped, as empty rows are
 	Encoding  string // a WHATWG name such as "gbk"; a byte-order mark overrides it
 
 	// Fields lists the stream's columns. If nil, they are all the file's columns, as text.
@@ -73,20 +74,23 @@ type Source struct {
 	mergeBy  int
 	first    Layout
 	stdin    *input // kept, with what was read of it, for the one pass that it allows
+	piped    bool   // some file can be read only once
 	done     atomic.Int64
+
+	smallest, largest int // the sizes of chunks, which tests vary
 }
 
 // New checks the configuration, and the first file's header against the fields.
 // If the source that comes with an error is not nil, its Schema is good.
 func New(c Config) (*Source, error) {
-	s := &Source{config: c}
+	s := &Source{config: c, smallest: smallestChunk, largest: largestChunk}
 	var errs setting.Errors
 	errs.Add("", s.checkSettings())
 	var err error
 	s.files, err = list(&c)
 	errs.Add("file", err)
 	for _, f := range s.files {
-		s.names = append(s.names, f.name)
+		s.names, s.piped = append(s.names, f.name), s.piped || !f.regular
 	}
 	if c.Fields != nil {
 		errs.Add("", s.compile(c.Fields))
@@ -174,7 +178,8 @@ func (s *Source) bind(in *input, file int) (*decode.Binding, error) {
 	if s.config.Fields == nil && l.Width != s.first.Width {
 		return nil, fmt.Errorf("%s has %d columns where the first file has %d: list the stream's fields", s.names[file], l.Width, s.first.Width)
 	}
-	b, err := s.plan.Bind(decode.Table{Files: s.names, File: file, Header: l.Header, Width: l.Width, Captures: s.files[file].captures, Transcoded: s.encoding != nil})
+	b, err := s.plan.Bind(decode.Table{Files: s.names, File: file, Header: l.Header, Width: l.Width, Captures: s.files[file].captures,
+		Comment: s.config.Comment, Transcoded: s.encoding != nil})
 	if err != nil {
 		return nil, s.plan.Rekey(err)
 	}
@@ -230,11 +235,13 @@ func (s *Source) Progress() (done, total int64) {
 	return min(s.done.Load(), total), total
 }
 
+func (s *Source) merges() bool { return s.config.Merge && len(s.files) > 1 }
+
 // Open starts a pass over the files.
 func (s *Source) Open(ctx context.Context, symbols *tuple.Symbols) (tuple.Reader, error) {
 	s.done.Store(0)
-	if s.config.Merge && len(s.files) > 1 {
-		return s.merge(ctx, symbols), nil
+	if s.merges() {
+		return s.merge(ctx, symbols, s.unopened()), nil
 	}
 	return s.inTurn(ctx, symbols, 0, len(s.files)), nil
 }

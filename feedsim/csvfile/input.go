@@ -23,8 +23,11 @@ type input struct {
 	io.Reader
 	name    string
 	layout  Layout
-	pending []byte // read while finding the layout, and not yet decoded
-	live    bool   // a Read may wait for a writer
+	pending []byte       // read while finding the layout, and not yet decoded
+	offset  int64        // of pending in the text
+	plain   io.ReaderAt  // the file, if its bytes are the text itself
+	read    atomic.Int64 // bytes of the file that the source's progress counts
+	live    bool         // a Read may wait for a writer
 	closers []func() error
 }
 
@@ -103,9 +106,9 @@ func (s *Source) openRaw(ctx context.Context, in *input, f file) error {
 			return nil
 		}
 	}
-	at = counter{at, &s.done}
+	at = counter{at, &s.done, &in.read}
 	if f.member == "" {
-		in.Reader = io.NewSectionReader(at, 0, 1<<62)
+		in.Reader, in.plain = io.NewSectionReader(at, 0, 1<<62), at
 		return nil
 	}
 	info, err := os.Stat(f.path)
@@ -122,6 +125,8 @@ func (s *Source) openRaw(ctx context.Context, in *input, f file) error {
 // unpack puts the readers that the first bytes call for on top of the raw input.
 func (s *Source) unpack(in *input) error {
 	var err error
+	raw := in.plain
+	in.plain = nil
 	switch start := in.peek(); {
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
 		in.Reader, err = gzip.NewReader(bufio.NewReaderSize(in.Reader, 32<<10))
@@ -132,6 +137,8 @@ func (s *Source) unpack(in *input) error {
 		}
 	case len(start) == 4 && string(start[:3]) == "BZh" && start[3]-'1' < 9:
 		in.Reader = bzip2.NewReader(in.Reader)
+	default:
+		in.plain = raw
 	}
 	if err != nil {
 		return err
@@ -142,7 +149,7 @@ func (s *Source) unpack(in *input) error {
 	} else if start := in.peek(); len(start) == 0 || start[0] < 0xef {
 		return nil // no byte-order mark starts so, and a copy of every byte is saved
 	}
-	in.Reader = transform.NewReader(in.Reader, unicode.BOMOverride(decoder))
+	in.Reader, in.plain = transform.NewReader(in.Reader, unicode.BOMOverride(decoder)), nil
 	return nil
 }
 
@@ -194,11 +201,12 @@ func (path reopener) ReadAt(p []byte, offset int64) (int, error) {
 
 type counter struct {
 	io.ReaderAt
-	total *atomic.Int64
+	total, own *atomic.Int64
 }
 
 func (c counter) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := c.ReaderAt.ReadAt(p, offset)
 	c.total.Add(int64(n))
+	c.own.Add(int64(n))
 	return n, err
 }

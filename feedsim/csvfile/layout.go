@@ -58,6 +58,7 @@ func (s *Source) findLayout(in *input, captures map[string]string) error {
 		if h.end == 0 {
 			break
 		}
+		in.offset += int64(h.end)
 		h.text, h.end = h.text[h.end:], 0
 	}
 	h.skipped = s.config.SkipLines
@@ -69,6 +70,9 @@ func (s *Source) findLayout(in *input, captures map[string]string) error {
 		before = h.end
 		if err := h.addLine(); err != nil {
 			return err
+		}
+		if s.config.isComment(h.text[before:h.end]) {
+			lines--
 		}
 	}
 	if sample := h.text[:min(h.end, 200)]; bytes.IndexByte(sample, 0) >= 0 {
@@ -152,7 +156,7 @@ func (h *head) settle(g guess, hasHeader bool) error {
 		return h.fault(0, fmt.Errorf("the file has %d columns, and the limit is %d", l.Width, limits.Columns))
 	}
 	l.firstLine = int64(h.skipped + 1 + bytes.Count(h.text[:start], []byte{h.newline}))
-	h.in.layout, h.in.pending = l, h.text[start:]
+	h.in.layout, h.in.pending, h.in.offset = l, h.text[start:], h.in.offset+int64(start)
 	if h.eof {
 		h.in.Reader = failing{io.EOF}
 	}
@@ -211,7 +215,7 @@ func (c *Config) guess(text []byte, newline byte, wanted []string) (guess, error
 		if i > 0 && bytes.IndexByte(text, delimiter) < 0 {
 			continue
 		}
-		g := try(split.Dialect{Delimiter: delimiter, Quote: c.Quote, Newline: newline}, text, wanted)
+		g := c.try(split.Dialect{Delimiter: delimiter, Quote: c.Quote, Newline: newline}, text, wanted)
 		switch order := slices.Compare(g.score(), best.score()); {
 		case i == 0 || order > 0:
 			best, rival = g, guess{}
@@ -249,8 +253,9 @@ func (g *guess) onlyDecimalCommas() bool {
 	})
 }
 
-func try(d split.Dialect, text []byte, wanted []string) guess {
-	g := guess{dialect: d, lines: split.Head(text, d, sampleLines)}
+func (c *Config) try(d split.Dialect, text []byte, wanted []string) guess {
+	g := guess{dialect: d, lines: split.Head(text, d, len(text))}
+	g.lines = slices.DeleteFunc(g.lines, func(line split.Line) bool { return c.isComment(text[line.Start:]) })
 	widths := map[int]int{}
 	for i, line := range g.lines {
 		width := len(line.Cells)
@@ -266,6 +271,10 @@ func try(d split.Dialect, text []byte, wanted []string) guess {
 		g.header = g.afterTitles()
 	}
 	return g
+}
+
+func (c *Config) isComment(line []byte) bool {
+	return c.Comment != "" && bytes.HasPrefix(line, []byte(c.Comment))
 }
 
 func countNames(cells, wanted []string) int {
@@ -285,18 +294,34 @@ func countNames(cells, wanted []string) int {
 	return found
 }
 
-// afterTitles returns the first line that is as wide as the table and holds
-// several names, if all above it are narrower or hold one text. Otherwise no line
-// is taken for a title, since that could hide a row of data.
+// afterTitles returns the line of names that the table starts with, if every line
+// above it holds fewer texts. Otherwise no line is taken for a title, since that
+// could hide a row of data.
 func (g *guess) afterTitles() int {
+	above := 0 // the most texts in any line so far
 	for i, line := range g.lines {
-		if len(line.Cells) < g.width || g.width > 1 && filled(line.Cells) <= 1 {
-			continue
+		texts := filled(line.Cells)
+		fits := texts > above && !decode.LooksLikeData(line.Cells)
+		switch {
+		case fits && texts >= g.width && above <= 1:
+			return i
+		case fits && i+1 < len(g.lines) && g.heads(i):
+			return i
+		case texts >= g.width:
+			return 0
+		case len(line.Cells) >= g.width: // a narrower line is no row, whatever it holds
+			above = max(above, texts)
 		}
-		if decode.LooksLikeData(line.Cells) {
-			break
-		}
-		return i
 	}
 	return 0
+}
+
+// heads reports whether a line is followed by data, and has a name for each column that holds any.
+func (g *guess) heads(i int) bool {
+	widest := 0
+	for _, line := range g.lines[i+1:] {
+		widest = max(widest, filled(line.Cells))
+	}
+	next := g.lines[i+1].Cells
+	return decode.LooksLikeData(next) && len(next) >= g.width && filled(g.lines[i].Cells) >= min(widest, g.width)
 }

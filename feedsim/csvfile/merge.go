@@ -13,40 +13,61 @@ import (
 // A merger reads files side by side, in the order of one field.
 //
 // A file that is not yet open stands in the group with the earliest time that its
-// path allows, and is opened when that time comes.
+// path allows, and is opened when that time comes. If the path tells nothing, its
+// first row does.
 type merger struct {
-	source  *Source
-	ctx     context.Context
-	symbols *tuple.Symbols
-	group   *syncgroup.Group
-	members []member
-	fault   error // met after rows that had to be given first
+	source   *Source
+	ctx      context.Context
+	symbols  *tuple.Symbols
+	group    *syncgroup.Group
+	members  []member
+	unmarked int   // rows given since the last mark
+	fault    error // met after rows that had to be given first
 }
 
 type member struct {
 	reader *reader
 	batch  *tuple.Batch // whose Clock holds the times to merge by
 	next   int
+	time   int64 // where it stands in the group while it has no rows at hand
+
+	// The batch starts so many rows, good and bad, after a mark of the reader. A nil
+	// mark is the start of the file.
+	mark  []byte
+	taken int
 }
 
-const mergedRows = 4096
+const (
+	mergedRows = 4096
+	// With more files open than this, one whose first row is not yet due is closed until it is.
+	waitingOpen = 16
+)
 
-func (s *Source) merge(ctx context.Context, symbols *tuple.Symbols) *merger {
-	times := make([]int64, len(s.files))
+func (s *Source) unopened() []member {
+	members := make([]member, len(s.files))
 	for i, f := range s.files {
 		if ticks, known := s.plan.Earliest(s.mergeBy, f.captures); known {
-			times[i] = ticks
+			members[i].time = ticks
 		} else {
-			times[i] = math.MinInt64
+			members[i].time = math.MinInt64
 		}
 	}
-	return &merger{source: s, ctx: ctx, symbols: symbols, group: syncgroup.New(times), members: make([]member, len(times))}
+	return members
+}
+
+func (s *Source) merge(ctx context.Context, symbols *tuple.Symbols, members []member) *merger {
+	times := make([]int64, len(members))
+	for i := range members {
+		times[i] = members[i].time
+	}
+	return &merger{source: s, ctx: ctx, symbols: symbols, group: syncgroup.New(times), members: members}
 }
 
 // Read implements tuple.Reader.
 func (m *merger) Read(b *tuple.Batch) error {
 	b.Truncate(0)
-	for b.Len() < mergedRows && m.fault == nil {
+	most := min(mergedRows, m.source.largest)
+	for b.Len() < most && m.fault == nil {
 		i, time := m.group.First()
 		if time == syncgroup.Ended {
 			m.fault = io.EOF
@@ -61,7 +82,7 @@ func (m *merger) Read(b *tuple.Batch) error {
 		b.AppendRange(f.batch, f.next, f.next+n)
 		f.next += n
 	}
-	if b.Len() > 0 {
+	if m.unmarked += b.Len(); b.Len() > 0 {
 		return nil
 	}
 	fault := m.fault
@@ -72,20 +93,17 @@ func (m *merger) Read(b *tuple.Batch) error {
 // load reads more of the first member, which stood at the given time.
 func (m *merger) load(i int, time int64) error {
 	f := &m.members[i]
-	if f.reader == nil {
-		*f = member{reader: m.source.inTurn(m.ctx, m.symbols, i, i+1), batch: tuple.NewBatch(m.source.Schema(), m.symbols)}
-	}
-	f.next = 0
-	f.batch.Truncate(0)
-	if err := f.reader.Read(f.batch); errors.Is(err, io.EOF) {
-		*f = member{}
+	opening := f.reader == nil
+	f.time = time
+	if err := m.read(i); errors.Is(err, io.EOF) {
+		*f = member{time: syncgroup.Ended}
 		m.group.Advance(syncgroup.Ended)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	c := &f.batch.Columns[m.source.mergeBy]
-	for row := range f.batch.Clock {
+	for row := f.next; row < f.batch.Len(); row++ {
 		switch {
 		case c.IsNull(row): // stays behind the row before it
 		case c.Type == tuple.Double: // as an integer of the same order
@@ -96,8 +114,47 @@ func (m *merger) load(i int, time int64) error {
 		}
 		f.batch.Clock[row] = time
 	}
-	m.group.Advance(f.batch.Clock[0])
+	due := f.batch.Clock[f.next]
+	if m.group.Advance(due) != i && opening && !m.source.piped && openFiles.Load() > waitingOpen {
+		r := f.reader
+		m.source.done.Add(-r.in.read.Load())
+		*f = member{time: due, mark: f.mark, taken: f.taken + f.next}
+		return r.Close()
+	}
 	return nil
+}
+
+// read replaces a member's batch. If the file is not open, it opens it and passes the rows that were taken.
+func (m *merger) read(i int) error {
+	f, skip := &m.members[i], 0
+	if f.taken, f.next = f.taken+f.next, 0; f.reader == nil {
+		f.reader, f.batch = m.source.inTurn(m.ctx, m.symbols, i, i+1), tuple.NewBatch(m.source.Schema(), m.symbols)
+		if skip = f.taken; f.mark != nil {
+			if err := f.reader.seek(f.mark); err != nil {
+				return err
+			}
+		}
+	} else if mark := f.reader.Mark(); mark != nil {
+		f.mark, f.taken = mark, 0
+	}
+	for {
+		f.batch.Truncate(0)
+		err := f.reader.Read(f.batch)
+		switch _, bad := errors.AsType[*tuple.RowError](err); {
+		case bad && skip > 0:
+			skip--
+		case bad:
+			f.taken++
+			return err
+		case err != nil:
+			return err
+		case skip >= f.batch.Len():
+			skip -= f.batch.Len()
+		default:
+			f.taken, f.next = f.taken-skip, skip
+			return nil
+		}
+	}
 }
 
 // Close implements tuple.Reader.

@@ -33,7 +33,8 @@ type reader struct {
 	ctx        context.Context
 	symbols    *tuple.Symbols
 	order      *decode.Order
-	next, stop int // the files still to open
+	next, stop int      // the files still to open
+	after      position // of what follows the current chunk
 
 	in      *input
 	binding *decode.Binding
@@ -50,6 +51,7 @@ type reader struct {
 type chunk struct {
 	text  []byte
 	line  int64
+	end   position // of the text that follows
 	final bool
 	done  sync.WaitGroup
 
@@ -60,7 +62,7 @@ type chunk struct {
 }
 
 func (s *Source) inTurn(ctx context.Context, symbols *tuple.Symbols, from, to int) *reader {
-	return &reader{source: s, ctx: ctx, symbols: symbols, order: s.plan.NewOrder(), next: from, stop: to}
+	return &reader{source: s, ctx: ctx, symbols: symbols, order: s.plan.NewOrder(), next: from, stop: to, after: position{file: from}}
 }
 
 // Read implements tuple.Reader.
@@ -87,10 +89,10 @@ func (r *reader) nextChunk() error {
 		return r.openNext()
 	}
 	share := readAhead / int(max(openFiles.Load(), 1))
-	depth := min(2*runtime.GOMAXPROCS(0), share/largestChunk, r.size/smallestChunk)
+	depth := min(2*runtime.GOMAXPROCS(0), share/largestChunk, r.size/r.source.smallest)
 	for r.end == nil && (len(r.queue) == 0 || len(r.queue) < depth && !r.in.live) {
 		c := r.cut()
-		if r.size = max(smallestChunk, min(2*r.size, largestChunk, share)); c == nil {
+		if r.size = max(r.source.smallest, min(2*r.size, r.source.largest, share)); c == nil {
 			continue
 		}
 		if r.queue = append(r.queue, c); depth > 1 && !r.in.live {
@@ -115,8 +117,10 @@ func (r *reader) nextChunk() error {
 		r.decode(c)
 	}
 	r.unfinished, r.unfinishedAt = append(r.unfinished[:0], c.text[c.rest:]...), c.restLine
+	if r.current, r.after = c, c.end; len(r.unfinished) > 0 {
+		r.after.offset, r.after.line = c.end.offset-int64(len(r.unfinished)), r.unfinishedAt
+	}
 	r.order.Settle(c.piece)
-	r.current = c
 	return nil
 }
 
@@ -131,7 +135,7 @@ func (r *reader) openNext() error {
 	if err != nil {
 		return err
 	}
-	r.in, r.line, r.size, r.end = in, in.layout.firstLine, smallestChunk, nil
+	r.in, r.line, r.size, r.end = in, in.layout.firstLine, r.source.smallest, nil
 	if in.layout.Width == 0 {
 		return r.Close()
 	}
@@ -140,7 +144,10 @@ func (r *reader) openNext() error {
 	} else if err != nil {
 		return &layoutError{in.name, max(in.layout.headerLine, 1), err}
 	}
-	in.layout.sample = nil
+	if in.layout.sample = nil; r.after.file == file && r.after.line > 0 {
+		r.line = r.after.line
+		return r.source.skipTo(in, file, r.after.offset)
+	}
 	return nil
 }
 
@@ -174,6 +181,10 @@ func (r *reader) cut() *chunk {
 		return nil
 	}
 	r.spare, r.line = r.spare[:len(r.spare)-1], r.line+int64(bytes.Count(c.text, []byte{newline}))
+	in.offset += int64(whole)
+	if c.end = (position{r.next - 1, in.offset, r.line}); c.final {
+		c.end = position{file: r.next}
+	}
 	return c
 }
 

@@ -20,6 +20,7 @@ type Table struct {
 	Header   []string // nil if there is none
 	Width    int
 	Captures map[string]string // the parts of the path that have names
+	Comment  string            // what the lines that are no data start with
 	// Transcoded is set if the text was converted from a named encoding, which
 	// leaves U+FFFD for bytes that it does not know.
 	Transcoded bool

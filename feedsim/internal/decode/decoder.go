@@ -49,14 +49,45 @@ func (d *Decoder) Decode(rows *split.Rows, firstLine int64, p *Piece) {
 		b.Places[row] = first + tuple.Place(line)
 	}
 	for _, f := range rows.Faults {
+		if d.isComment(f.Start) {
+			f.Err = tuple.ErrEmptyRow
+		}
 		p.faults = append(p.faults, fault{before: f.Before, err: &tuple.RowError{File: d.table.Files[d.table.File],
 			Line: firstLine + int64(f.Line), Column: rows.Character(f.At), Record: string(rows.Record(f.Start)), Err: f.Err}})
+	}
+	if d.table.Comment != "" {
+		d.skipComments()
 	}
 	for i := range d.fields {
 		d.column(&d.fields[i], &b.Columns[i], i)
 	}
 	// A record that is no row comes before a fault of the row that follows it.
 	slices.SortStableFunc(p.faults, func(a, b fault) int { return a.before - b.before })
+}
+
+func (d *Decoder) isComment(start int32) bool {
+	return d.table.Comment != "" && bytes.HasPrefix(d.rows.Data[start:], []byte(d.table.Comment))
+}
+
+// skipComments empties the comments that happen to have as many cells as a row.
+func (d *Decoder) skipComments() {
+	for row, start := range d.rows.Starts {
+		if d.isComment(start) && d.firstFault(row) {
+			clear(d.rows.Cells[row*d.rows.Width:][:d.rows.Width])
+			d.piece.faults = append(d.piece.faults, fault{before: row, isRow: true, err: &tuple.RowError{File: d.table.Files[d.table.File],
+				Line: d.firstLine + int64(d.rows.Lines[row]), Column: 1, Record: string(d.rows.Record(start)), Err: tuple.ErrEmptyRow}})
+		}
+	}
+}
+
+// firstFault marks a row as bad, and reports whether it was good until now.
+func (d *Decoder) firstFault(row int) bool {
+	if len(d.bad) == 0 {
+		d.bad = append(d.bad, make([]bool, d.rows.Len())...)
+	}
+	first := !d.bad[row]
+	d.bad[row] = true
+	return first
 }
 
 func (b bound) keepsText() bool { return b.Type >= tuple.String && b.Type <= tuple.Tuple }
@@ -130,10 +161,13 @@ func (d *Decoder) column(f *bound, c *tuple.Column, index int) {
 	default:
 		d.others(f, &v, c)
 	}
-	if len(f.NullValues)+len(d.plan.options.NullText) > 0 && (f.Type.IsNumber() || f.Type.IsTemporal()) {
+	if d.nullable(f) && (f.Type.IsNumber() || f.Type.IsTemporal()) {
 		d.markNulls(f, &v, c)
 	}
 }
+
+// nullable reports whether any text but the empty one stands for null.
+func (d *Decoder) nullable(f *bound) bool { return len(f.NullValues)+len(d.plan.options.NullText) > 0 }
 
 // isNull reports whether a cell stands for null, in a field that is not text.
 func (d *Decoder) isNull(f *bound, v *view, row int) bool {
@@ -142,8 +176,7 @@ func (d *Decoder) isNull(f *bound, v *view, row int) bool {
 }
 
 func (d *Decoder) texts(f *bound, v *view, c *tuple.Column) {
-	n, nullable := d.rows.Len(), len(f.NullValues)+len(d.plan.options.NullText) > 0
-	plain := !nullable && (d.validText || f.Type == tuple.Blob)
+	n, plain := d.rows.Len(), !d.nullable(f) && (d.validText || f.Type == tuple.Blob)
 	for row := range n {
 		text := v.Text(v.cell(row))
 		switch {
@@ -212,13 +245,9 @@ var nullWords = []string{"null", "NULL", "Null", "NA", "N/A", "n/a", "#N/A", "No
 
 // fail records a row's fault, unless an earlier field has one.
 func (d *Decoder) fail(f *bound, v *view, row int, err error) {
-	if len(d.bad) == 0 {
-		d.bad = append(d.bad, make([]bool, d.rows.Len())...)
-	}
-	if d.bad[row] {
+	if !d.firstFault(row) {
 		return
 	}
-	d.bad[row] = true
 	switch text := bytes.TrimSpace(v.Text(v.cell(row))); {
 	case listed(nullWords, text):
 		err = fmt.Errorf("%w: if it means null, set nullText: %q", err, text)

@@ -115,8 +115,9 @@ func (d *Decoder) withPoint(text []byte) ([]byte, error) {
 	return d.scratch, nil
 }
 
-// LearnDecimalMark settles an unset decimal mark, if the numbers in the first
-// rows show one mark and never the other.
+// LearnDecimalMark takes an unset decimal mark for a comma, if the numbers in the
+// first rows show that and never a point. Points settle nothing: a lone 1,234 among
+// them is more often damage than a thousand, and stays refused.
 func (b *Binding) LearnDecimalMark(rows []split.Line) {
 	var points, commas bool
 	for _, f := range b.fields {

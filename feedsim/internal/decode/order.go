@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/civil"
+	"github.com/tickreplay/tickreplay/internal/codec"
 	"github.com/tickreplay/tickreplay/internal/decimal"
 	"github.com/tickreplay/tickreplay/timestampfmt"
 )
@@ -30,6 +31,28 @@ type history struct {
 // NewOrder starts a pass.
 func (p *Plan) NewOrder() *Order {
 	return &Order{plan: p, zone: civil.NewZone(p.options.Zone), columns: make([]history, len(p.fields))}
+}
+
+// Save writes what the order remembers.
+func (o *Order) Save(e *codec.Encoder) {
+	e.Int(int64(o.file))
+	for i, h := range o.columns {
+		if o.plan.fields[i].Type.IsTemporal() {
+			e.Bool(h.seen)
+			e.Int(h.last)
+			e.Int(h.days)
+		}
+	}
+}
+
+// Load reads what Save wrote.
+func (o *Order) Load(d *codec.Decoder) {
+	o.file = int(d.Int())
+	for i, f := range o.plan.fields {
+		if f.Type.IsTemporal() {
+			o.columns[i] = history{seen: d.Bool(), last: d.Int(), days: d.Int()}
+		}
+	}
 }
 
 // Settle completes the times of the next piece.
@@ -116,7 +139,7 @@ func (o *Order) doubtUnit(f *field, b *tuple.Batch, column int) {
 		}
 		t := c.Value(row).Time()
 		number := decimal.AppendInt(nil, t.UnixNano()/unit)
-		if hint := likelyUnit(number, f.Unit); t.Year() == 1970 && hint != "" && (!f.Pace || t.YearDay() > 1) {
+		if hint := likelyUnit(number, f.Unit); t.Year() == 1970 && hint != "" && (!f.Pace || t.YearDay() > 1) && !f.doubted.Swap(true) {
 			file, line := b.Where(row)
 			o.plan.options.Warn(fmt.Sprintf("%s:%d: with unit: %s, %s is on %s%s", file, line, f.Unit, number, t.Format(time.DateOnly), hint))
 		}

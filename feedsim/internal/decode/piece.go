@@ -43,6 +43,9 @@ func (p *Piece) reset(b *Binding) {
 	p.binding, p.faults, p.repeats, p.fatal, p.next = b, nil, p.repeats[:0], nil, 0
 }
 
+// Done reports whether Read has given everything.
+func (p *Piece) Done() bool { return p.fatal == nil && len(p.faults) == 0 && p.next == p.Batch.Len() }
+
 // Read gives the piece's rows and faults in their order, as a tuple.Reader does,
 // and then io.EOF.
 func (p *Piece) Read(b *tuple.Batch) error {

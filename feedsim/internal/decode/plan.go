@@ -8,6 +8,7 @@ package decode
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tickreplay/tickreplay/builder"
 	"github.com/tickreplay/tickreplay/feedsim/mapping"
@@ -32,6 +33,7 @@ type field struct {
 	pattern, datePattern *timestampfmt.Pattern
 	unitDigits           int // nanoseconds in Unit, as a power of ten
 	parts                []*field
+	doubted              atomic.Bool // its unit was pointed out, which once is enough for all files and laps
 }
 
 func (f *field) asTuple() tuple.Field { return tuple.Field{Name: f.Name, Type: f.Type, Of: f.Of} }

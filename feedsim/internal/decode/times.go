@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -51,6 +52,7 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 		days = d.view(&f.day, &d.piece.built[1])
 	}
 	c.Ints = resize(c.Ints, d.rows.Len())
+	nullable := d.nullable(f)
 	for row := 0; row < len(c.Ints); row++ {
 		if f.pattern != nil && f.date == nil && f.Type == tuple.Timestamp {
 			if row = clock.timestamps(v, c.Ints, row); row == len(c.Ints) {
@@ -64,7 +66,7 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 		var ticks, repeat int64
 		var err error
 		switch {
-		case len(text) == 0:
+		case len(text) == 0 || nullable && d.isNull(f, v, row):
 			c.SetNull(row)
 		case f.date != nil:
 			ticks, repeat, err = clock.readDated(days.Text(days.cell(row)), text)
@@ -75,9 +77,8 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 			ticks, repeat, err = d.readWithComma(clock, text, err)
 		}
 		if err != nil {
-			if c.SetNull(row); !d.isNull(f, v, row) {
-				d.fail(f, v, row, err)
-			}
+			c.SetNull(row)
+			d.fail(f, v, row, err)
 		}
 		if c.Ints[row] = ticks; repeat != 0 && index >= 0 {
 			d.piece.repeats = append(d.piece.repeats, repeated{column: index, row: row, ticks: repeat})
@@ -90,7 +91,11 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 func (c *clock) timestamps(v *view, ticks []int64, row int) int {
 	data, cells, at := v.Data, v.Cells, v.offset+row*v.Width
 	for ; row < len(ticks); row, at = row+1, at+v.Width {
-		t, err := c.parser.Parse(data[cells[at].Start:cells[at].End])
+		text := data[cells[at].Start:cells[at].End]
+		if len(text) == 0 { // a null, for which Parse would allocate an error
+			break
+		}
+		t, err := c.parser.Parse(text)
 		millis := t.Nanos / 1e6
 		if err != nil || t.Repeat != 0 || millis*1e6 != t.Nanos || t.Seconds>>40 != 0 {
 			break
@@ -112,6 +117,8 @@ func (d *Decoder) readWithComma(c *clock, text []byte, fault error) (ticks, repe
 	return c.read(plain)
 }
 
+var yearLast = regexp.MustCompile(`^\d\d?([-./])\d\d?[-./]\d\d`)
+
 // read returns a text's ticks. repeat is as in tuple.Text's ParseTime.
 func (c *clock) read(text []byte) (ticks, repeat int64, err error) {
 	switch {
@@ -132,6 +139,8 @@ func (c *clock) read(text []byte) (ticks, repeat int64, err error) {
 		fix := "give the field a format"
 		if _, notNumber := decimal.Float(text, 0); notNumber == nil {
 			fix = "give the field a unit (s, ms, us or ns) or a format"
+		} else if m := yearLast.FindSubmatch(text); m != nil {
+			fix = fmt.Sprintf("say whether the day or the month comes first, with a format that starts dd%sMM or MM%[1]sdd", m[1])
 		}
 		err = fmt.Errorf("%w: %s", err, fix)
 	}
