@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/sqldb"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 )
 
@@ -69,7 +70,8 @@ func exitCode(err error) int {
 	var chosen *exitError
 	var problems scenario.Problems
 	inScenario := func(p *scenario.Problem) bool {
-		return !errors.As(p, new(*tuple.RowError)) && !errors.As(p, new(*fs.PathError)) && !errors.Is(p, fs.ErrNotExist)
+		return !errors.As(p, new(*tuple.RowError)) && !errors.As(p, new(*fs.PathError)) && !errors.Is(p, fs.ErrNotExist) &&
+			!errors.Is(p, sqldb.ErrConnection)
 	}
 	switch {
 	case errors.As(err, &chosen):

@@ -71,6 +71,7 @@ type Function struct {
 type Stream struct {
 	Name string   `key:"name" required:"" doc:"The name that engines and outputs use."`
 	File []string `key:"file" doc:"Paths or globs, read in turn. {name} captures part of a path, and - is stdin."`
+	SQL  *SQL     `key:"sql" doc:"A database's URL and a query, in place of file."`
 
 	Member    string `key:"member" for:"file" doc:"A glob that chooses among the files in a zip archive."`
 	Header    *bool  `key:"header" for:"file" doc:"Whether the first row names the columns. The default is true."`

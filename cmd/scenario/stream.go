@@ -37,6 +37,7 @@ type sourceKind struct {
 
 var sourceKinds = []sourceKind{
 	{"file", func(s *Stream) bool { return len(s.File) > 0 }, (*Run).openFiles},
+	{"sql", func(s *Stream) bool { return s.SQL != nil }, (*Run).openQuery},
 }
 
 // newStream returns a stream with no sink. Its Source is nil if its columns could not be worked out.
@@ -97,7 +98,7 @@ func (r *Run) newReading(s *Stream, kind string) (*reading, error) {
 			errs.Add(setting.Key("fields", i), f.checkComputed())
 			continue
 		}
-		field, err := f.mapped()
+		field, err := f.mapped(kind == "sql")
 		errs.Add(setting.Key("fields", i), err)
 		if len(read.stored) < i && s.Header != nil && !*s.Header && f.Column == (Column{}) && f.Builder+f.Value == "" && f.Fields == nil {
 			field.Number = i + 1 // computed fields count towards its position
@@ -137,7 +138,8 @@ func (read *reading) fieldKey(key string) string {
 }
 
 // mapped returns a stored field. If its type is wrong, it is a string, so that the checks can go on.
-func (f *Field) mapped() (mapping.Field, error) {
+// With a typedSource, a field that reads one column may leave its type out.
+func (f *Field) mapped(typedSource bool) (mapping.Field, error) {
 	var errs setting.Errors
 	m := mapping.Field{
 		Name: f.Name, Type: tuple.String, Column: f.Column.Name, Number: f.Column.Number, Builder: f.Builder, Value: f.Value,
@@ -151,7 +153,7 @@ func (f *Field) mapped() (mapping.Field, error) {
 			errs.Addf("type", "a field with fields has the type tuple, not %s", f.Type)
 		}
 		for i := range f.Fields {
-			inner, err := f.Fields[i].mapped()
+			inner, err := f.Fields[i].mapped(typedSource)
 			if errs.Add(setting.Key("fields", i), err); f.Fields[i].Expr != "" {
 				errs.Addf(setting.Key("fields", i, "expr"), "a field within a tuple cannot be computed")
 			}
@@ -161,6 +163,9 @@ func (f *Field) mapped() (mapping.Field, error) {
 	}
 	typ, err := tuple.ParseType(f.Type)
 	switch {
+	case f.Type == "" && typedSource && f.Builder+f.Value == "":
+		m.Type = 0
+		return m, errs.Err()
 	case f.Type == "":
 		errs.Addf("type", "field %q needs a type, such as string, symbol, long, double or timestamp", f.Name)
 	case err != nil:
