@@ -34,6 +34,15 @@ func (f flagFunc) Set(text string) error { return f.set(text) }
 func (f flagFunc) Type() string          { return f.typ }
 func (f flagFunc) String() string        { return "" }
 
+// A keptText is a flag that can be asked for the text that it was last given.
+type keptText struct {
+	pflag.Value
+	text string
+}
+
+func (k *keptText) Set(text string) error { k.text = text; return k.Value.Set(text) }
+func (k *keptText) String() string        { return k.text }
+
 // override adds a flag for the key that field points to.
 func override[T any](o *overrides, name, short, typ, usage string, parse func(string) (T, error), field func(*scenario.Scenario) *T) *pflag.Flag {
 	flag := o.flags.VarPF(flagFunc{typ, func(text string) error {
@@ -41,6 +50,7 @@ func override[T any](o *overrides, name, short, typ, usage string, parse func(st
 		o.changes = append(o.changes, func(s *scenario.Scenario) { *field(s) = value })
 		return err
 	}}, name, short, usage)
+	flag.Value = &keptText{Value: flag.Value}
 	if typ == "bool" {
 		flag.NoOptDefVal = "true"
 	}

@@ -29,6 +29,7 @@ type fileKinds []fileKind
 func addFileKinds(c *cobra.Command) fileKinds {
 	kinds := fileKinds{
 		scenarioFile(),
+		simulationFile(),
 	}
 	for _, kind := range kinds {
 		c.Flags().AddFlagSet(kind.flags)

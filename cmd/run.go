@@ -29,7 +29,7 @@ never the output.`,
 		Example: `  tickreplay run bars.yaml --speed max
   tickreplay run day.yaml --from 09:30 --to 10:00 --speed 10
   tickreplay run day.yaml --checkpoint state --rejects bad.csv`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MatchAll(refuseSbfeedsimFlags, cobra.ExactArgs(1)),
 		RunE: r.run,
 	}
 	flags := c.Flags()
@@ -37,8 +37,10 @@ never the output.`,
 	r.overrides.flags = flags
 	r.overrides.addPaceFlags()
 	r.overrides.addRowFlags()
+	r.overrides.addSbfeedsimFlags()
 	flags.StringArrayVarP(&r.options.Streams, "stream", "s", nil, "replay only the stream with this `NAME`; may be repeated")
 	flags.BoolVar(&r.options.Offsets, "offsets", false, "put first a column with each row's offset, in seconds")
+	flags.StringVar((*string)(&r.options.Format), "output-format", "", "write stdout in this `FORMAT`: csv, jsonl, or streambase for sbc enqueue")
 	flags.StringVar(&r.options.Checkpoint, "checkpoint", "", "save the run's state in `DIR`, and resume from it after a crash")
 	flags.DurationVar(&r.options.CheckpointEvery, "checkpoint-every", 0, "the wall time `D` between two checkpoints (default 1s)")
 	flags.StringVar(&r.options.Rejects, "rejects", "", "set bad rows aside in this CSV `FILE`, and carry on")

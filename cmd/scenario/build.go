@@ -30,6 +30,8 @@ type Options struct {
 
 	Streams []string // if set, only these streams are replayed
 	Offsets bool     // every output has the column of offsets
+	// Format, if set, is that of the outputs to stdout.
+	Format output.Format
 	// Functions are written in Go, and join the scenario's own.
 	Functions engines.Functions
 

@@ -36,6 +36,7 @@ func (r *Run) takeFingerprint() (f fingerprint, err error) {
 		if v.IsZero() || slices.Contains(harmless, tag.Get("key")) {
 			return
 		}
+		given := v.Kind()
 		v = reflect.Indirect(v)
 		leaf := v.Type()
 		for leaf.Kind() == reflect.Slice || leaf.Kind() == reflect.Pointer {
@@ -45,6 +46,8 @@ func (r *Run) takeFingerprint() (f fingerprint, err error) {
 			lines = append(lines, key+"="+spell(v))
 		} else if v.Kind() == reflect.Slice {
 			lines = append(lines, fmt.Sprintf("%s#%d", key, v.Len()))
+		} else if given == reflect.Pointer { // it has a meaning even with no keys, as normal: {} does
+			lines = append(lines, key)
 		}
 	})
 	slices.Sort(lines)
@@ -90,6 +93,14 @@ func spell(v reflect.Value) string {
 		}
 		slices.Sort(parts)
 	default:
+		if v.Kind() == reflect.Struct && len(keysOf(v.Type())) > 0 { // within a map, where walk does not go
+			for _, f := range keysOf(v.Type()) {
+				if field := v.FieldByIndex(f.Index); !field.IsZero() {
+					parts = append(parts, f.Tag.Get("key")+":"+spell(field))
+				}
+			}
+			break
+		}
 		return strconv.Quote(fmt.Sprint(v.Interface()))
 	}
 	return "[" + strings.Join(parts, ",") + "]"

@@ -210,6 +210,9 @@ func (r *Run) open(o *outlet) (err error) {
 		TimeFormat: o.spec.TimeFormat, Buffer: r.buffer, Dir: r.scenario.Dir, Context: r.writing,
 		Listening: func(address net.Addr) { r.notify(fmt.Sprintf("waiting for a consumer to connect to %s", address)) },
 	}
+	if o.isStdout() {
+		options.Format = cmp.Or(r.options.Format, options.Format)
+	}
 	if r.options.Destination != nil {
 		if o.Destination, err = r.options.Destination(o.spec, tables, options); err != nil {
 			return err

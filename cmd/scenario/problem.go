@@ -95,6 +95,9 @@ func (s *Scenario) locate(errs setting.Errors) error {
 				identity = fmt.Sprint(p.Line, p.Column)
 			}
 		}
+		if s.Origin != nil && p.Line > 0 {
+			p.Line, p.Column = s.Origin(p.Line)
+		}
 		if !seen[identity] {
 			seen[identity], list = true, append(list, p)
 		}

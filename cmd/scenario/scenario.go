@@ -48,6 +48,9 @@ type Scenario struct {
 
 	// Path names the scenario in messages. Relative paths start from Dir.
 	Path, Dir string
+	// Origin, for a scenario that was converted from the file at Path, returns
+	// the place in that file which a line of the scenario's text comes from.
+	Origin func(textLine int) (line, column int)
 
 	root     *yaml.Node // for the positions of keys
 	mistakes []error    // found while decoding
@@ -72,6 +75,8 @@ type Stream struct {
 	Name string   `key:"name" required:"" doc:"The name that engines and outputs use."`
 	File []string `key:"file" doc:"Paths or globs, read in turn. {name} captures part of a path, and - is stdin."`
 	SQL  *SQL     `key:"sql" doc:"A database's URL and a query, in place of file."`
+
+	Generate *Generate `key:"generate" doc:"Make the rows up: true for no end, or {count: N}. Each field may have a generate of its own."`
 
 	Member    string `key:"member" for:"file" doc:"A glob that chooses among the files in a zip archive."`
 	Header    *bool  `key:"header" for:"file" doc:"Whether the first row names the columns. The default is true."`
@@ -111,6 +116,7 @@ type Field struct {
 	DateFormat string   `key:"dateFormat" for:"file,sql" doc:"The pattern of date. The default is ISO 8601."`
 	Scale      int      `key:"scale" for:"file,sql" doc:"The number is divided by 10 to this power, exactly."`
 	NullValues []string `key:"nullValues" for:"file,sql" doc:"Texts, or numbers before scaling, that mean null."`
+	Generate   *Rule    `key:"generate" for:"generate" doc:"The rule that makes the values. The default depends on the type."`
 	Expr       string   `key:"expr" doc:"An expression that computes the field from the others."`
 	By         []string `key:"by" doc:"prev, deltas and ffill look back only at rows with the same values of these fields."`
 }

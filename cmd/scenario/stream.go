@@ -37,6 +37,7 @@ type sourceKind struct {
 
 var sourceKinds = []sourceKind{
 	{"file", func(s *Stream) bool { return len(s.File) > 0 }, (*Run).openFiles},
+	{"generate", func(s *Stream) bool { return s.Generate != nil }, (*Run).openGenerator},
 	{"sql", func(s *Stream) bool { return s.SQL != nil }, (*Run).openQuery},
 }
 

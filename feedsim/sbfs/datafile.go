@@ -75,7 +75,7 @@ func (d *dataFile) locate(stream, replacement string) string {
 	case replacement != "":
 		found = replacement
 	case given == "":
-		d.failf(d.source, "stream %q names no data file: give one with --data %s=FILE", stream, stream)
+		d.failf(d.source, "stream %q names no data file: give one with --data-file %s=FILE", stream, stream)
 		return ""
 	case !path.IsAbs(slashed) && !windowsRoot.MatchString(slashed):
 		found = filepath.Join(filepath.Dir(d.path), found)
@@ -93,7 +93,7 @@ func (d *dataFile) locate(stream, replacement string) string {
 	case err == nil && info.Mode().IsRegular():
 		d.config.Files = []string{found}
 	case err != nil && replacement == "":
-		report(d.source, "cannot read the data file %q (%v): put it beside the simulation, or name another with --data %s=FILE", given, errors.Unwrap(err), stream)
+		report(d.source, "cannot read the data file %q (%w): put it beside the simulation, or name another with --data-file %s=FILE", given, errors.Unwrap(err), stream)
 		if windowsRoot.MatchString(slashed) {
 			return slashed
 		}

@@ -40,12 +40,15 @@ type Options struct {
 type Problem struct {
 	File         string
 	Line, Column int
-	Message      string
+	Err          error
 }
 
 func (p *Problem) Error() string {
-	return fmt.Sprintf("%s:%d:%d: %s", p.File, p.Line, p.Column, p.Message)
+	return fmt.Sprintf("%s:%d:%d: %v", p.File, p.Line, p.Column, p.Err)
 }
+
+// Unwrap returns the reason without the position.
+func (p *Problem) Unwrap() error { return p.Err }
 
 // A Scenario is a converted simulation.
 type Scenario struct {
@@ -100,13 +103,13 @@ const mostProblems = 200
 
 func (c *converter) failf(e *element, format string, args ...any) {
 	if len(c.errors) < mostProblems {
-		c.errors = append(c.errors, &Problem{c.path, e.line, e.column, fmt.Sprintf(format, args...)})
+		c.errors = append(c.errors, &Problem{c.path, e.line, e.column, fmt.Errorf(format, args...)})
 	}
 }
 
 func (c *converter) warnf(e *element, format string, args ...any) {
 	if len(c.Warnings) < mostProblems {
-		c.Warnings = append(c.Warnings, &Problem{c.path, e.line, e.column, fmt.Sprintf(format, args...)})
+		c.Warnings = append(c.Warnings, &Problem{c.path, e.line, e.column, fmt.Errorf(format, args...)})
 	}
 }
 
@@ -152,7 +155,7 @@ func (c *converter) replacements(root *element, streams []*element) map[string]s
 		case name == "" && len(readers) == 1:
 			data[readers[0]] = path
 		case name == "":
-			c.failf(root, "%d streams read a data file: say whose is replaced, as in --data %s=%s", len(readers), readers[0], path)
+			c.failf(root, "%d streams read a data file: say whose is replaced, as in --data-file %s=%s", len(readers), readers[0], path)
 		case slices.Contains(readers, name):
 			data[name] = path
 		default:

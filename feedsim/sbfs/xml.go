@@ -62,7 +62,7 @@ func parse(file string, r io.Reader) (*element, error) {
 		return nil, err
 	}
 	if len(data) > limits.SimulationBytes {
-		return nil, &Problem{file, 1, 1, fmt.Sprintf("the file is larger than a simulation's limit of %d MiB", limits.SimulationBytes>>20)}
+		return nil, &Problem{file, 1, 1, fmt.Errorf("the file is larger than a simulation's limit of %d MiB", limits.SimulationBytes>>20)}
 	}
 	d := xml.NewDecoder(bytes.NewReader(data))
 	d.CharsetReader = charsetReader
@@ -74,17 +74,17 @@ func parse(file string, r io.Reader) (*element, error) {
 		case errors.Is(err, io.EOF) && len(open[0].children) == 1:
 			return open[0].children[0], nil
 		case errors.Is(err, io.EOF):
-			return nil, &Problem{file, 1, 1, "this is not a simulation: a .sbfs file is XML with one <Simulation> element"}
+			return nil, &Problem{file, 1, 1, errors.New("this is not a simulation: a .sbfs file is XML with one <Simulation> element")}
 		case isSyntax:
 			line, column = d.InputPos()
-			return nil, &Problem{file, line, column, "the XML is damaged: " + syntax.Msg}
+			return nil, &Problem{file, line, column, errors.New("the XML is damaged: " + syntax.Msg)}
 		case err != nil:
-			return nil, &Problem{file, line, column, err.Error()}
+			return nil, &Problem{file, line, column, err}
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
 			if len(open) > limits.XMLDepth {
-				return nil, &Problem{file, line, column, fmt.Sprintf("elements nest more than %d deep", limits.XMLDepth)}
+				return nil, &Problem{file, line, column, fmt.Errorf("elements nest more than %d deep", limits.XMLDepth)}
 			}
 			e, parent := &element{name: t.Name.Local, attributes: slices.DeleteFunc(t.Attr, isMarkup), line: line, column: column}, open[len(open)-1]
 			parent.children, open = append(parent.children, e), append(open, e)
