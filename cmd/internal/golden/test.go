@@ -1,0 +1,205 @@
+package golden
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/compare"
+	"github.com/tickreplay/tickreplay/cmd/internal/rehearsal"
+	"github.com/tickreplay/tickreplay/cmd/internal/report"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/setting"
+)
+
+// A test is one scenario on its way to an outcome.
+type test struct {
+	options  Options
+	scenario *scenario.Scenario         // nil if it is not even YAML
+	writers  map[*scenario.Output]*test // of the expected files that this one may not update
+	expects  []*expect
+	outcome  Outcome
+	done     chan struct{}
+	warning  sync.Mutex
+}
+
+func (t *test) perform(ctx context.Context) {
+	defer close(t.done)
+	for _, writer := range t.writers {
+		if writer != t {
+			<-writer.done
+		}
+	}
+	o := &t.outcome
+	if t.scenario != nil && ctx.Err() == nil {
+		o.Err = t.run(ctx)
+	}
+	if t.options.Report {
+		if o.Report = cmp.Or(o.Report, report.NewRun(o.Path, nil)); o.Err != nil {
+			o.Report.Failed(o.Err)
+		}
+		for _, c := range o.Checks {
+			switch {
+			case c.Updated:
+				o.Report.Compared(c.File, compare.Result{Expected: c.Result.Got, Got: c.Result.Got, Same: c.Result.Got})
+			case c.Err != nil:
+				o.Report.Failed(errors.New(c.Summary()))
+			default:
+				o.Report.Compared(c.File, c.Result)
+			}
+		}
+	}
+	t.expects = nil // and with them the comparisons' memory
+}
+
+func (t *test) run(ctx context.Context) (err error) {
+	s := t.scenario
+	options := rehearsal.Options(s, t.options.Stdin)
+	options.Functions, options.Warn = t.options.Functions, t.warn
+	nowhere := options.Destination
+	options.Destination = func(o *scenario.Output, tables []output.Table, options output.Options) (scenario.Destination, error) {
+		if o.Expect == "" {
+			return nowhere(o, tables, options)
+		}
+		return t.newExpect(o, tables, options)
+	}
+	var run *scenario.Run
+	if t.options.Report {
+		run, t.outcome.Report, err = report.Build(ctx, s, options)
+	} else {
+		run, err = s.Build(ctx, options)
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.check(run); err != nil {
+		return err
+	}
+	for _, e := range t.expects {
+		defer e.discard()
+	}
+	if err := run.Run(ctx); err != nil {
+		return err
+	}
+	for _, e := range t.expects {
+		c := Check{File: e.path}
+		c.Result, c.Err = e.Result()
+		switch {
+		case c.Status() == Passed:
+		case e.draft != nil:
+			if err := e.draft.commit(); err != nil {
+				return err
+			}
+			c.Updated = true
+		case t.writers[e.spec] != nil:
+			c.Hint = fmt.Sprintf("It is left alone, since %s expects it too.", t.writers[e.spec].outcome.Path)
+		case len(c.Result.Differences) > 0:
+			c.Hint = explainCommand(s, run, c.Result.Differences[0])
+		}
+		t.outcome.Checks = append(t.outcome.Checks, c)
+	}
+	return nil
+}
+
+// check refuses a sound scenario that cannot be a test.
+func (t *test) check(run *scenario.Run) error {
+	var errs setting.Errors
+	if len(t.expects) == 0 {
+		errs.Addf("outputs", "there is nothing to test: give an output an expect, such as `outputs: [{from: %s, expect: expected.csv}]`, and --update writes that file", lastTable(t.scenario))
+	}
+	errs.Add("", rehearsal.Check(t.scenario, t.options.Stdin))
+	for i := range t.scenario.Outputs {
+		o := &t.scenario.Outputs[i]
+		if o.Expect == "" || !t.options.Update {
+			continue
+		}
+		path, _ := t.scenario.Resolve(o.Expect) // Build has checked it
+		isIt := func(input string) bool { return realPath(input) == realPath(path) }
+		if key := setting.Key("outputs", i, "expect"); t.writers[o] == t {
+			errs.Addf(key, "another output expects %s too, so --update cannot write it: give each its own file", o.Expect)
+		} else if isIt(t.scenario.Path) || slices.ContainsFunc(run.Inputs(), isIt) {
+			errs.Addf(key, "%s is also an input, which --update will not overwrite: expect a copy", o.Expect)
+		}
+	}
+	return t.scenario.Locate("", errs.Err())
+}
+
+func lastTable(s *scenario.Scenario) (name string) {
+	for _, stream := range s.Streams {
+		name = stream.Name
+	}
+	for _, e := range s.Engines {
+		name = e.Name
+	}
+	return name
+}
+
+func (t *test) warn(message string) {
+	t.warning.Lock()
+	defer t.warning.Unlock()
+	t.outcome.Warnings = append(t.outcome.Warnings, message)
+}
+
+// An expect stands in for an output. It compares the rows, and in an update writes them to a draft too.
+type expect struct {
+	*compare.Comparison
+	spec  *scenario.Output
+	path  string
+	draft *draft
+}
+
+func (t *test) newExpect(o *scenario.Output, tables []output.Table, options output.Options) (scenario.Destination, error) {
+	e := &expect{spec: o}
+	e.path, _ = t.scenario.Resolve(o.Expect) // Build reports a variable that is not set
+	how := compare.Options{Order: compare.Order(o.Compare.Order), Tolerance: compare.DefaultTolerance, Ignore: o.Compare.Ignore, Keep: shown, Output: options}
+	if o.Compare.Tolerance != nil {
+		how.Tolerance = *o.Compare.Tolerance
+	}
+	if t.options.Report {
+		how.Keep = report.Differences
+	}
+	var err error
+	if e.Comparison, err = compare.New(e.path, tables, how); err != nil {
+		return nil, err
+	}
+	if t.options.Update && t.writers[o] == nil {
+		if e.draft, err = newDraft(e.path, tables, options); err != nil {
+			return nil, err
+		}
+	}
+	t.expects = append(t.expects, e)
+	return e, nil
+}
+
+func (e *expect) Start(origin int64) error {
+	if err := e.Comparison.Start(origin); err != nil || e.draft == nil {
+		return err
+	}
+	return e.draft.Start(origin)
+}
+
+func (e *expect) Table(i int) tuple.Sink {
+	if e.draft == nil {
+		return e.Comparison.Table(i)
+	}
+	return tuple.Tee(e.Comparison.Table(i), e.draft.Table(i))
+}
+
+func (e *expect) Close() error {
+	err := e.Comparison.Close()
+	if e.draft != nil {
+		err = cmp.Or(err, e.draft.Close())
+	}
+	return err
+}
+
+func (e *expect) discard() {
+	if e.draft != nil {
+		e.draft.discard()
+	}
+}

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+)
+
+// Build is the scenario's Build, and returns too the Run that fills as it plays:
+// with the rate of each stream, and a chart of each engine and of each stream
+// that is written.
+func Build(ctx context.Context, s *scenario.Scenario, o scenario.Options) (*scenario.Run, *Run, error) {
+	// The sinks are made afterwards, when the zone is known, and in the order of the file.
+	taps, other := map[string]*tap{}, o.Tap
+	o.Tap = func(table output.Table) tuple.Sink {
+		t := &tap{table: table}
+		if taps[table.Name] = t; other != nil {
+			t.add(other(table))
+		}
+		return t
+	}
+	run, err := s.Build(ctx, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := NewRun(s.Path, run.Zone())
+	for _, e := range s.Engines {
+		if t := taps[e.Name]; t != nil {
+			t.add(r.Table(Table{Name: e.Name, Schema: t.table.Schema, Keys: t.table.Keys, Revised: e.Kind != "dataview"}))
+		}
+	}
+	for _, stream := range s.Streams {
+		t := taps[stream.Name]
+		if t == nil || len(o.Streams) > 0 && !slices.Contains(o.Streams, stream.Name) {
+			continue
+		}
+		t.add(r.Stream(stream.Name))
+		if len(s.Engines) == 0 || slices.ContainsFunc(s.Outputs, func(o scenario.Output) bool { return slices.Contains(o.From, stream.Name) }) {
+			t.add(r.Table(Table{Name: stream.Name, Schema: t.table.Schema}))
+		}
+	}
+	return run, r, nil
+}
+
+type tap struct {
+	table output.Table
+	sinks []tuple.Sink
+}
+
+func (t *tap) add(sink tuple.Sink) {
+	if sink != nil {
+		t.sinks = append(t.sinks, sink)
+	}
+}
+
+func (t *tap) Write(b *tuple.Batch, lo, hi int) error {
+	for _, sink := range t.sinks {
+		if err := sink.Write(b, lo, hi); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package cmd
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// A sideFile is a flag that names a file to write when the work is over, such as a report. "-" is stdout.
+type sideFile string
+
+func (f *sideFile) String() string { return string(*f) }
+func (f *sideFile) Type() string   { return "FILE" }
+
+func (f *sideFile) Set(path string) error {
+	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() || scenarioFile().takes(path) {
+		return errors.New("give the name of the file to write")
+	}
+	*f = sideFile(path)
+	return nil
+}
+
+// checkSideFiles finds, before the work, the files that could not be written after it, or must not be.
+func checkSideFiles(taken []string, files ...sideFile) error {
+	for i, f := range files {
+		if f == "" {
+			continue
+		}
+		path := string(f)
+		if slices.Contains(files[:i], f) || slices.ContainsFunc(taken, func(other string) bool { return isSameFile(path, other) }) {
+			return usagef("%s is already read or written by this command: choose another path", path)
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil {
+		return filepath.Clean(a) == filepath.Clean(b)
+	}
+	return os.SameFile(infoA, infoB)
+}
+
+// write does nothing if the flag was not given.
+func (f sideFile) write(c *cobra.Command, content func(io.Writer) error) error {
+	if f == "" {
+		return nil
+	}
+	var text bytes.Buffer
+	if err := content(&text); err != nil {
+		return err
+	}
+	if f == "-" {
+		_, err := text.WriteTo(c.OutOrStdout())
+		return err
+	}
+	return os.WriteFile(string(f), text.Bytes(), 0o666)
+}

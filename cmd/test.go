@@ -1,0 +1,106 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/golden"
+	"github.com/tickreplay/tickreplay/cmd/internal/report"
+)
+
+type testCommand struct {
+	update             bool
+	only               string
+	junit, csv, report sideFile
+}
+
+func newTest() *cobra.Command {
+	var t testCommand
+	c := &cobra.Command{
+		Use:   "test PATH...",
+		Short: "Compare scenarios' outputs with their expected files",
+		Long: `Run at full speed each scenario that has an output with an expect, and compare that
+output with the file, by typed value. Folders are searched. No output and no snapshot
+of the scenario's own is written.
+
+The exit code is the highest of: 1 an output differs, 2 a scenario is wrong or there is
+no test, 3 an input or an expected file cannot be read.`,
+		Example: `  tickreplay test --update bars.yaml
+  tickreplay test .
+  tickreplay test scenarios --run 'bars|quotes' --junit results.xml --report report.html`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: t.run,
+	}
+	flags := c.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&t.update, "update", false, "write each expected file that differs or is missing")
+	flags.StringVar(&t.only, "run", "", "run only the scenarios whose path matches this `REGEXP`")
+	flags.Var(&t.junit, "junit", "write the results to this `FILE` as JUnit XML")
+	flags.Var(&t.csv, "csv", "write the results to this `FILE` as CSV")
+	flags.Var(&t.report, "report", "chart the outputs, with their differences marked, in this `FILE.html`")
+	return c
+}
+
+func (t *testCommand) run(c *cobra.Command, args []string) error {
+	only, err := regexp.Compile(t.only)
+	if err != nil {
+		return usagef("--run: %w", err)
+	}
+	paths, err := golden.Find(args, only)
+	var failed *fs.PathError
+	switch {
+	case errors.As(err, &failed) && errors.Is(err, fs.ErrNotExist):
+		return usagef("%s: there is no such scenario or folder", failed.Path)
+	case failed != nil:
+		return err
+	case err != nil:
+		return usagef("%w", err)
+	}
+	if err := checkSideFiles(paths, t.junit, t.csv, t.report); err != nil {
+		return err
+	}
+
+	printer, code := golden.NewPrinter(c.OutOrStdout()), 0
+	if t.junit == "-" || t.csv == "-" || t.report == "-" {
+		printer = golden.NewPrinter(c.ErrOrStderr())
+	}
+	var outcomes []*golden.Outcome
+	var runs []*report.Run
+	for o := range golden.Run(c.Context(), paths, golden.Options{Update: t.update, Report: t.report != "", Stdin: c.InOrStdin()}) {
+		for _, message := range o.Warnings {
+			say(c.ErrOrStderr(), "warning: %s", message)
+		}
+		printer.Print(o)
+		outcomes, runs, code = append(outcomes, o), append(runs, o.Report), max(code, testCode(o))
+	}
+	if len(outcomes) < len(paths) {
+		return c.Context().Err()
+	}
+	printer.Total(outcomes)
+	err = cmp.Or(
+		t.junit.write(c, func(w io.Writer) error { return golden.WriteJUnit(w, outcomes) }),
+		t.csv.write(c, func(w io.Writer) error { return golden.WriteCSV(w, outcomes) }),
+		t.report.write(c, func(w io.Writer) error { return report.Write(w, runs...) }),
+	)
+	if code != 0 && (err == nil || isClosedStdout(err)) {
+		return &exitError{code: code}
+	}
+	return err
+}
+
+func testCode(o *golden.Outcome) int {
+	switch {
+	case o.Err != nil:
+		return exitCode(o.Err)
+	case o.Status() == golden.Broken:
+		return exitData
+	case o.Status() == golden.Failed:
+		return exitDiffers
+	}
+	return 0
+}
