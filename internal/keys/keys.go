@@ -85,6 +85,26 @@ func (t *Table) Find(b *tuple.Batch, columns []int, row int) int {
 	return -1
 }
 
+// FindRange is Find for the rows from lo up to hi. It returns their ids in the memory of ids.
+func (t *Table) FindRange(b *tuple.Batch, columns []int, lo, hi int, ids []int32) []int32 {
+	ids = slices.Grow(ids[:0], hi-lo)[:hi-lo]
+	if t.direct && len(columns) == 1 {
+		if c := &b.Columns[columns[0]]; c.Type == tuple.Symbol && c.Symbols == t.symbols && len(c.Nulls) <= lo {
+			bySlot := t.bySlot
+			for i, code := range c.Ints[lo:hi] {
+				if ids[i] = -1; uint64(code+1) < uint64(len(bySlot)) {
+					ids[i] = bySlot[code+1] - 1
+				}
+			}
+			return ids
+		}
+	}
+	for i := range ids {
+		ids[i] = int32(t.Find(b, columns, lo+i))
+	}
+	return ids
+}
+
 // Add is Find, except that it adds a key that is new.
 func (t *Table) Add(b *tuple.Batch, columns []int, row int) (id int, added bool) {
 	if id = t.Find(b, columns, row); id >= 0 {

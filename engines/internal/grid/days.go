@@ -181,3 +181,15 @@ func (g *Grid) addDay(number int64) {
 		g.runs, r = append(g.runs, r), run{step: g.Step}
 	}
 }
+
+// Joined reports whether a window is in sessions that mergeSession joins.
+func (g *Grid) Joined(edge int64) bool { return len(g.runAfter(edge-1).spans) > 1 }
+
+// Holding returns the edge of the pane that a position lies in, on any day with
+// data, or Never if it is outside their sessions.
+func (g *Grid) Holding(x int64) int64 {
+	if r := g.runAfter(x); r != nil && x >= r.spans[0].begin {
+		return r.edge(r.pane(x))
+	}
+	return Never
+}

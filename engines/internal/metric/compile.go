@@ -305,5 +305,15 @@ func (s *Set) Activate(g *Group) {
 	}
 }
 
+// Deactivate makes every group stop taking rows, for good. The stage must be empty.
+func (s *Set) Deactivate() {
+	for _, g := range s.Groups {
+		g.part.Active = false
+	}
+	for i := range s.args {
+		s.args[i].active = false
+	}
+}
+
 // Active reports whether the group takes rows.
 func (g *Group) Active() bool { return g.part.Active }

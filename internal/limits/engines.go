@@ -1,0 +1,10 @@
+package limits
+
+// Time-series and daily engines.
+const (
+	EngineKeys  = 10_000_000 // keys that one engine holds at once
+	WindowSteps = 1_000_000  // windowSize divided by step
+	WindowSizes = 100        // entries of windowSize
+	WindowTicks = 1 << 58    // any length, in ticks: nine years of nanoseconds
+	FillGap     = 10_000_000 // windows in a row that fill writes for a key, unless maxFillGap is set
+)
