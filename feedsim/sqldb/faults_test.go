@@ -17,6 +17,7 @@ import (
 	"github.com/tickreplay/tickreplay/feedsim/sqldb"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/setting"
+	"github.com/tickreplay/tickreplay/internal/testdb"
 )
 
 // refuses checks that New has one mistake to report, and returns its offset.
@@ -31,17 +32,17 @@ func (d database) refuses(c sqldb.Config, key, reason string) int {
 }
 
 func TestMistakesHaveKeys(t *testing.T) {
-	on(t, all, func(d database) {
-		d.exec("create table t (price int)")
-		d.refuses(sqldb.Config{URL: d.url}, "sql.query", "needs a query")
-		d.refuses(sqldb.Config{URL: d.url, Query: "select * from trads"}, "sql.query", "trads")
+	on(t, testdb.All, func(d database) {
+		d.Exec("create table t (price int)")
+		d.refuses(sqldb.Config{URL: d.URL}, "sql.query", "needs a query")
+		d.refuses(sqldb.Config{URL: d.URL, Query: "select * from trads"}, "sql.query", "trads")
 		query := "select * from t"
-		d.refuses(sqldb.Config{URL: d.url, Query: query, Fields: []mapping.Field{{Name: "prcie"}}}, "fields.0.name", `did you mean "price"`)
-		d.refuses(sqldb.Config{URL: d.url, Query: query, Pace: &mapping.Field{Number: 2}}, "pace.column", "no column 2")
-		d.refuses(sqldb.Config{URL: d.url, Query: query, Options: mapping.Options{Decimal: mapping.DecimalComma}}, "decimalComma", "is for files")
-		if d.kind != "mysql" {
-			offset := d.refuses(sqldb.Config{URL: d.url, Query: `select 'é', "prcie" from t`}, "sql.query", "prcie")
-			if d.kind == "postgres" && offset != len("select 'é', ") {
+		d.refuses(sqldb.Config{URL: d.URL, Query: query, Fields: []mapping.Field{{Name: "prcie"}}}, "fields.0.name", `did you mean "price"`)
+		d.refuses(sqldb.Config{URL: d.URL, Query: query, Pace: &mapping.Field{Number: 2}}, "pace.column", "no column 2")
+		d.refuses(sqldb.Config{URL: d.URL, Query: query, Options: mapping.Options{Decimal: mapping.DecimalComma}}, "decimalComma", "is for files")
+		if d.Kind != "mysql" {
+			offset := d.refuses(sqldb.Config{URL: d.URL, Query: `select 'é', "prcie" from t`}, "sql.query", "prcie")
+			if d.Kind == "postgres" && offset != len("select 'é', ") {
 				d.Errorf("the mistake is at byte %d", offset)
 			}
 		}
@@ -49,20 +50,20 @@ func TestMistakesHaveKeys(t *testing.T) {
 }
 
 func TestAQueryCannotWrite(t *testing.T) {
-	on(t, all, func(d database) {
-		d.exec("create table t (a bigint)", "insert into t values (1)")
+	on(t, testdb.All, func(d database) {
+		d.Exec("create table t (a bigint)", "insert into t values (1)")
 		for _, query := range []string{"delete from t", "delete from t returning a", "drop table t", "select a from t; delete from t"} {
-			d.refuses(sqldb.Config{URL: d.url, Query: query}, "sql.query", "")
+			d.refuses(sqldb.Config{URL: d.URL, Query: query}, "sql.query", "")
 		}
 		d.expect(sqldb.Config{Query: "select a, ';--' from t /* ; */ ;"}, "", "1|;--")
 	})
 }
 
 func TestChangedColumnsAreAnError(t *testing.T) {
-	on(t, all, func(d database) {
-		d.exec("create table t (a bigint)")
+	on(t, testdb.All, func(d database) {
+		d.Exec("create table t (a bigint)")
 		s := d.source(sqldb.Config{Query: "select * from t"})
-		d.exec("alter table t add b int")
+		d.Exec("alter table t add b int")
 		if _, err := d.read(s); err == nil {
 			d.Error("no error")
 		}
@@ -78,8 +79,8 @@ func TestALongRowIsRefused(t *testing.T) {
 }
 
 func TestAFailureAmongTheRowsIsAnError(t *testing.T) {
-	on(t, all, func(d database) {
-		fails := map[string]string{"sqlite": "abs(-9223372036854775807 - n / 3000)", "postgres": "1 / (3000 - n)", "mysql": "2999 - n"}[d.kind]
+	on(t, testdb.All, func(d database) {
+		fails := map[string]string{"sqlite": "abs(-9223372036854775807 - n / 3000)", "postgres": "1 / (3000 - n)", "mysql": "2999 - n"}[d.Kind]
 		lines, err := d.read(d.source(sqldb.Config{Query: fmt.Sprintf("select %s from (%s) s", fails, d.series(5000))}))
 		if len(lines) != 2999 || err == nil || !strings.Contains(err.Error(), "after 2999 rows") {
 			d.Errorf("%d rows, then %v", len(lines), err)
@@ -89,11 +90,11 @@ func TestAFailureAmongTheRowsIsAnError(t *testing.T) {
 
 // cut returns a URL of the database whose connections end after so many bytes from the server.
 func (d database) cut(bytes int64) string {
-	u, err := url.Parse(d.url)
-	d.must(err)
+	u, err := url.Parse(d.URL)
+	d.Must(err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	d.must(err)
-	d.Cleanup(func() { d.must(listener.Close()) })
+	d.Must(err)
+	d.Cleanup(func() { d.Must(listener.Close()) })
 	go func(address string) {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			server, err := net.Dial("tcp", address)
@@ -114,7 +115,7 @@ func (d database) cut(bytes int64) string {
 }
 
 func TestALostConnectionIsNeverTheEnd(t *testing.T) {
-	on(t, servers, func(d database) {
+	on(t, testdb.Servers, func(d database) {
 		// No row here takes more than 15 bytes, so the cuts fall at every place in one.
 		for bytes := int64(20_000); bytes < 20_016; bytes++ {
 			lines, err := d.read(d.source(sqldb.Config{URL: d.cut(bytes), Query: d.series(10_000)}))
@@ -127,16 +128,16 @@ func TestALostConnectionIsNeverTheEnd(t *testing.T) {
 
 // The query has too many rows to finish, so this ends only if New, Read and Close never wait for them all.
 func TestRowsStreamInConstantMemory(t *testing.T) {
-	on(t, all, func(d database) {
+	on(t, testdb.All, func(d database) {
 		s := d.source(sqldb.Config{Query: d.series(2_000_000_000)})
 		ctx, cancel := context.WithCancel(d.Context())
 		defer cancel()
 		r, err := s.Open(ctx, nil)
-		d.must(err)
+		d.Must(err)
 		b := tuple.NewBatch(s.Schema(), nil)
 		heapAfter := func(rows int) int {
 			for ; rows > 0; rows -= b.Len() {
-				d.must(r.Read(b))
+				d.Must(r.Read(b))
 			}
 			var stats runtime.MemStats
 			runtime.GC()
@@ -150,19 +151,19 @@ func TestRowsStreamInConstantMemory(t *testing.T) {
 		if err := r.Read(b); !errors.Is(err, context.Canceled) {
 			d.Errorf("after cancelling: %v", err)
 		}
-		d.must(r.Close())
+		d.Must(r.Close())
 
 		r, err = s.Open(d.Context(), nil)
-		d.must(err)
-		d.must(r.Read(b))
-		d.must(r.Close())
+		d.Must(err)
+		d.Must(r.Read(b))
+		d.Must(r.Close())
 	})
 }
 
 func TestFormsOfAServersURL(t *testing.T) {
-	on(t, servers, func(d database) {
-		u, err := url.Parse(d.url)
-		d.must(err)
+	on(t, testdb.Servers, func(d database) {
+		u, err := url.Parse(d.URL)
+		d.Must(err)
 		password, _ := u.User.Password()
 		place, login := "//"+u.Host+u.Path, "?user="+u.User.Username()+"&password="+password
 		var warnings []string
@@ -172,38 +173,38 @@ func TestFormsOfAServersURL(t *testing.T) {
 				"postgresql:" + place + login + "&sslmode=disable&TimeZone=UTC"},
 			"mysql": {"jdbc:mysql:" + place + login + "&useSSL=false&serverTimezone=UTC&connectTimeout=30000&useCursorFetch=true",
 				"JDBC:MariaDB:" + place + login + "&sslMode=disable", "mariadb:" + place + login + "&parseTime=true&charset=utf8mb4"},
-		}[d.kind] {
+		}[d.Kind] {
 			d.expect(c, "", "1")
 		}
 		if len(warnings) != 1 {
 			d.Errorf("warnings: %q", warnings)
 		}
-		for _, c.URL = range []string{d.url + "?sslmode=verify-full", d.url + map[string]string{"postgres": "?ssl=true", "mysql": "?useSSL=true"}[d.kind]} {
+		for _, c.URL = range []string{d.URL + "?sslmode=verify-full", d.URL + map[string]string{"postgres": "?ssl=true", "mysql": "?useSSL=true"}[d.Kind]} {
 			d.refuses(c, "sql.url", "TLS") // which the test servers lack
 		}
-		c.URL = d.url + "?fetchSise=1"
+		c.URL = d.URL + "?fetchSise=1"
 		d.refuses(c, "sql.url", "fetchSise")
-		c.URL = d.url + "?serverTimezone=Asia/Tokyo"
+		c.URL = d.URL + "?serverTimezone=Asia/Tokyo"
 		d.refuses(c, "sql.url", "set zone")
 
-		c.URL = d.kind + ":" + place + "?user=" + u.User.Username()
-		d.Setenv(map[string]string{"postgres": "PGPASSWORD", "mysql": "MYSQL_PWD"}[d.kind], password)
+		c.URL = d.Kind + ":" + place + "?user=" + u.User.Username()
+		d.Setenv(map[string]string{"postgres": "PGPASSWORD", "mysql": "MYSQL_PWD"}[d.Kind], password)
 		d.expect(c, "", "1")
 	})
 }
 
 func TestFormsOfASQLiteURL(t *testing.T) {
 	d := create(t, "sqlite")
-	d.exec("create table t (a int)", "insert into t values (1)")
+	d.Exec("create table t (a int)", "insert into t values (1)")
 	dir := t.TempDir()
 	path := filepath.Join(dir, "my #1 100%.db")
-	d.exec("vacuum into '" + path + "'")
+	d.Exec("vacuum into '" + path + "'")
 	for _, u := range []string{"sqlite:my #1 100%.db", "sqlite://my #1 100%.db", "sqlite3://" + path, "jdbc:sqlite:" + path + "?immutable=1", "jdbc:sqlite:file:my%20%231%20100%25.db?mode=ro"} {
 		d.expect(sqldb.Config{URL: u, Dir: dir, Query: "select a from t"}, "a long", "1")
 	}
 	d.expect(sqldb.Config{URL: "jdbc:sqlite::memory:", Query: "select 1"}, "", "1")
 
-	d.must(os.WriteFile(filepath.Join(dir, "t.csv"), []byte("time,price\n09:30,1\n"), 0o600))
+	d.Must(os.WriteFile(filepath.Join(dir, "t.csv"), []byte("time,price\n09:30,1\n"), 0o600))
 	for u, reason := range map[string]string{"sqlite:none.db": "none.db", "sqlite:.": "is a folder", "sqlite:": "needs a file",
 		"sqlite:t.csv": "not a database", "sqlite:t.csv?mode=rw": "takes only", "ticks.db": "sqlite:PATH", "jdbc:oracle:thin:x": `"oracle"`} {
 		d.refuses(sqldb.Config{URL: u, Dir: dir, Query: "select 1"}, "sql.url", reason)
@@ -212,7 +213,9 @@ func TestFormsOfASQLiteURL(t *testing.T) {
 
 func TestNoErrorHoldsThePassword(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0") // a server that hangs up
-	database{T: t}.must(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -231,12 +234,12 @@ func TestNoErrorHoldsThePassword(t *testing.T) {
 			}
 		}
 	}
-	for _, scheme := range servers {
+	for _, scheme := range testdb.Servers {
 		check(t, scheme, listener.Addr().String())
 	}
-	on(t, servers, func(d database) {
-		u, err := url.Parse(d.url)
-		d.must(err)
-		check(d.T, d.kind, u.Host)
+	on(t, testdb.Servers, func(d database) {
+		u, err := url.Parse(d.URL)
+		d.Must(err)
+		check(d.T, d.Kind, u.Host)
 	})
 }

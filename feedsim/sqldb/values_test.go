@@ -9,11 +9,12 @@ import (
 	"github.com/tickreplay/tickreplay/feedsim/mapping"
 	"github.com/tickreplay/tickreplay/feedsim/sqldb"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/testdb"
 )
 
 func newYork(d database) mapping.Options {
 	zone, err := time.LoadLocation("America/New_York")
-	d.must(err)
+	d.Must(err)
 	return mapping.Options{Zone: zone}
 }
 
@@ -77,9 +78,9 @@ func TestTypesComeFromTheDatabase(t *testing.T) {
 			{"datetime(6)", "'2024-01-02 09:30:00.000001'", "nanotimestamp", "2024-01-02T09:30:00.000001000"},
 		},
 	}
-	on(t, all, func(d database) {
-		for i, c := range columns[d.kind] {
-			d.exec(fmt.Sprintf("create table t%d (id int, v %s)", i, c[0]), fmt.Sprintf("insert into t%d values (2, null), (1, %s)", i, c[1]))
+	on(t, testdb.All, func(d database) {
+		for i, c := range columns[d.Kind] {
+			d.Exec(fmt.Sprintf("create table t%d (id int, v %s)", i, c[0]), fmt.Sprintf("insert into t%d values (2, null), (1, %s)", i, c[1]))
 			d.expect(sqldb.Config{Query: fmt.Sprintf("select v from t%d order by id", i)}, "v "+c[2], c[3], "null")
 		}
 	})
@@ -93,11 +94,11 @@ func TestSQLiteTypesAnExpressionByItsValues(t *testing.T) {
 
 // New York's clocks went from 02:00 back to 01:00 on 2023-11-05, and skipped 02:30 on 2024-03-10.
 func TestATimeWithNoZoneIsOnTheStreamsWallClock(t *testing.T) {
-	on(t, all, func(d database) {
-		declared := map[string]string{"sqlite": "datetime", "postgres": "timestamp(0)", "mysql": "datetime"}[d.kind]
-		d.exec("create table t (id int, ts "+declared+")",
+	on(t, testdb.All, func(d database) {
+		declared := map[string]string{"sqlite": "datetime", "postgres": "timestamp(0)", "mysql": "datetime"}[d.Kind]
+		d.Exec("create table t (id int, ts "+declared+")",
 			"insert into t values (1, '2023-11-05 01:50:00'), (2, '2023-11-05 01:10:00'), (3, '2024-01-02 09:30:00'), (4, '2024-03-10 02:30:00')")
-		skipped := map[bool]string{false: "2024-03-10 02:30:00", true: "2024-03-10T02:30:00"}[d.kind == "postgres"]
+		skipped := map[bool]string{false: "2024-03-10 02:30:00", true: "2024-03-10T02:30:00"}[d.Kind == "postgres"]
 		d.expect(sqldb.Config{Query: "select ts from t order by id", Options: newYork(d)}, "ts timestamp",
 			"2023-11-05T05:50:00.000", "2023-11-05T06:10:00.000", "2024-01-02T14:30:00.000",
 			fmt.Sprintf(`query:4:1: field "ts": %q does not exist in America/New_York, whose clocks skip it: check the zone in %s`, skipped, skipped))
@@ -106,12 +107,12 @@ func TestATimeWithNoZoneIsOnTheStreamsWallClock(t *testing.T) {
 
 func TestAnInstantIsTheSameInEveryZone(t *testing.T) {
 	t.Setenv("PGTZ", "Asia/Tokyo")
-	on(t, all, func(d database) {
-		d.exec(map[string][]string{
+	on(t, testdb.All, func(d database) {
+		d.Exec(map[string][]string{
 			"sqlite":   {"create table t (ts datetime)", "insert into t values ('2024-01-02T03:30:00Z')"},
 			"postgres": {"create table t (ts timestamptz(3))", "insert into t values ('2024-01-02 03:30:00Z')"},
 			"mysql":    {"create table t (ts timestamp)", "set time_zone = '+01:00'", "insert into t values ('2024-01-02 04:30:00')"},
-		}[d.kind]...)
+		}[d.Kind]...)
 		d.expect(sqldb.Config{Query: "select ts from t"}, "", "2024-01-02T03:30:00.000")
 		d.expect(sqldb.Config{Query: "select ts from t", Options: newYork(d)}, "", "2024-01-02T03:30:00.000")
 	})
@@ -127,13 +128,13 @@ func TestPostgresComputesInTheStreamsZone(t *testing.T) {
 
 func TestMySQLsZeroDateCanBeNull(t *testing.T) {
 	d := create(t, "mysql")
-	d.exec("set sql_mode = ''", "create table t (ts timestamp)", "insert into t values (0)")
+	d.Exec("set sql_mode = ''", "create table t (ts timestamp)", "insert into t values (0)")
 	d.expect(sqldb.Config{Query: "select ts from t", Fields: []mapping.Field{{Name: "ts", NullValues: []string{"0000-00-00 00:00:00"}}}}, "", "null")
 }
 
 func TestFieldsAndPaceWorkAsOnFiles(t *testing.T) {
-	on(t, all, func(d database) {
-		d.exec("create table t (day varchar(10), clock varchar(12), ticker varchar(9), px bigint, size varchar(9), secs double precision)",
+	on(t, testdb.All, func(d database) {
+		d.Exec("create table t (day varchar(10), clock varchar(12), ticker varchar(9), px bigint, size varchar(9), secs double precision)",
 			"insert into t values ('01/02/2024', '09:30:00.250', 'IBM', 1815200, '100', 1.5), ('01/02/2024', '09:30:01.000', 'n/a', 0, 'a,b', 2), "+
 				"('01/02/2024', '09:30:02.000', 'n/a', 0, '7', 2.25)")
 		d.expect(sqldb.Config{Query: "select * from t order by secs; -- all of them", Name: "trades",
@@ -154,12 +155,12 @@ func TestFieldsAndPaceWorkAsOnFiles(t *testing.T) {
 }
 
 func TestEveryPassGivesEveryRowInOrder(t *testing.T) {
-	on(t, all, func(d database) {
+	on(t, testdb.All, func(d database) {
 		const n = 10_000
 		s := d.source(sqldb.Config{Query: d.series(n) + " order by n desc"})
 		for range 2 {
 			lines, err := d.read(s)
-			if d.must(err); len(lines) != n {
+			if d.Must(err); len(lines) != n {
 				d.Fatalf("%d rows, want %d", len(lines), n)
 			}
 			for i, line := range lines {
@@ -172,8 +173,8 @@ func TestEveryPassGivesEveryRowInOrder(t *testing.T) {
 }
 
 func TestNoRowsAndRepeatedNames(t *testing.T) {
-	on(t, all, func(d database) {
-		d.exec("create table t (a bigint)")
+	on(t, testdb.All, func(d database) {
+		d.Exec("create table t (a bigint)")
 		d.expect(sqldb.Config{Query: "select a, a from t limit 5"}, "a long, a long")
 	})
 }

@@ -1,22 +1,17 @@
 package sqldb_test
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/sqldb"
-	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/mysql"
-	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/postgres"
-	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/sqlite"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/testdb"
 )
 
 func TestMain(m *testing.M) {
@@ -27,17 +22,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// A database is a new, empty one, with a connection that may write.
-type database struct {
-	*testing.T
-	kind, url string
-	db        *sql.DB
-}
+type database struct{ testdb.Database }
 
-var (
-	servers = []string{"postgres", "mysql"}
-	all     = []string{"sqlite", "postgres", "mysql"}
-)
+func create(t *testing.T, kind string) database { return database{testdb.New(t, kind)} }
 
 func on(t *testing.T, kinds []string, test func(d database)) {
 	for _, kind := range kinds {
@@ -45,66 +32,12 @@ func on(t *testing.T, kinds []string, test func(d database)) {
 	}
 }
 
-func create(t *testing.T, kind string) database {
-	d := database{T: t, kind: kind}
-	if kind == "sqlite" {
-		path := filepath.Join(t.TempDir(), "ticks.db")
-		d.url = "sqlite:" + path
-		d.open("sqlite", path)
-		d.exec("pragma user_version = 1")
-		return d
-	}
-	variable := "TICKREPLAY_TEST_" + strings.ToUpper(kind)
-	if os.Getenv(variable) == "" {
-		t.Skipf("%s is not set: run the tests with .ci/with-databases", variable)
-	}
-	u, err := url.Parse(os.Getenv(variable))
-	d.must(err)
-	connect := func() {
-		if password, _ := u.User.Password(); kind == "mysql" {
-			d.open("mysql", fmt.Sprintf("%s:%s@tcp(%s)%s", u.User.Username(), password, u.Host, u.Path))
-		} else {
-			d.open("pgx", u.String())
-		}
-	}
-	connect()
-	name, admin := fmt.Sprint("test_", time.Now().UnixNano()), d
-	admin.exec("create database " + name)
-	t.Cleanup(func() { admin.exec("drop database " + name) })
-	u.Path = "/" + name
-	connect()
-	d.url = u.String()
-	return d
-}
-
-func (d *database) open(driver, name string) {
-	db, err := sql.Open(driver, name)
-	d.must(err)
-	db.SetMaxOpenConns(1) // so that settings last
-	d.Cleanup(func() { d.must(db.Close()) })
-	d.db = db
-}
-
-func (d database) must(err error) {
-	if d.Helper(); err != nil {
-		d.Fatal(err)
-	}
-}
-
-func (d database) exec(statements ...string) {
-	d.Helper()
-	for _, statement := range statements {
-		_, err := d.db.Exec(statement)
-		d.must(err)
-	}
-}
-
 func (d database) source(c sqldb.Config) *sqldb.Source {
 	if d.Helper(); c.URL == "" {
-		c.URL = d.url
+		c.URL = d.URL
 	}
 	s, err := sqldb.New(d.Context(), c)
-	d.must(err)
+	d.Must(err)
 	return s
 }
 
@@ -114,7 +47,7 @@ func (d database) series(n int) string {
 		"sqlite":   "with recursive s(n) as (select 1 union all select n+1 from s where n < %d) select n from s",
 		"postgres": "select generate_series(1, %d) as n",
 		"mysql":    "select seq as n from seq_1_to_%d",
-	}[d.kind], n)
+	}[d.Kind], n)
 }
 
 // read returns a line for each row, with instants in UTC, and for each bad row.
@@ -124,7 +57,7 @@ func (d database) read(s tuple.Source) (lines []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { d.must(r.Close()) }()
+	defer func() { d.Must(r.Close()) }()
 	b, text := tuple.NewBatch(s.Schema(), symbols), tuple.NewText(nil)
 	for {
 		err := r.Read(b)
@@ -156,7 +89,7 @@ func (d database) expect(c sqldb.Config, schema string, rows ...string) {
 		d.Errorf("the schema is\n%s\nwant\n%s", got, schema)
 	}
 	lines, err := d.read(s)
-	d.must(err)
+	d.Must(err)
 	if got, want := strings.Join(lines, "\n"), strings.Join(rows, "\n"); got != want {
 		d.Errorf("%s gives\n%s\nwant\n%s", c.Query, got, want)
 	}

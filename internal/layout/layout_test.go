@@ -1,0 +1,129 @@
+// Package layout holds the tests of the repository's shape, which docs/development.md describes.
+package layout
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/tickreplay/tickreplay/"
+
+// A source is one Go file of any platform that is not a test.
+type source struct {
+	name, dir string
+	syntax    *ast.File
+	imports   map[string]string // from its path, relative if it is ours, to the name that the file uses
+}
+
+func sources(t *testing.T) []source {
+	var all []source
+	root := os.DirFS("../..")
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
+			return fs.SkipDir
+		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		s := source{name: name, dir: path.Dir(name), imports: map[string]string{}}
+		if s.syntax, err = parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.SkipObjectResolution); err != nil {
+			return err
+		}
+		for _, spec := range s.syntax.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			local := path.Base(imported)
+			if spec.Name != nil {
+				local = spec.Name.Name
+			}
+			s.imports[strings.TrimPrefix(imported, module)] = local
+		}
+		all = append(all, s)
+		return nil
+	})
+	if err != nil || len(all) == 0 {
+		t.Fatalf("%d files: %v", len(all), err)
+	}
+	return all
+}
+
+// within reports whether a package is one of the given ones, or below one.
+func within(dir string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(dir+"/", root+"/") })
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	// What each folder may import besides itself. The first that fits a file counts.
+	layers := [][]string{
+		{".", "cmd"},
+		{"cmd", "engines", "feedsim", "builder", "syncgroup", "timestampfmt", "internal"},
+		{"engines", "feedsim/tuple", "internal"},
+		{"feedsim/tuple", "internal"},
+		{"feedsim", "builder", "syncgroup", "timestampfmt", "internal"},
+		{"builder", "internal"},
+		{"syncgroup", "internal"},
+		{"timestampfmt", "internal"},
+		{"internal/testdb", "feedsim/sqldb"},
+		{"internal", "feedsim/tuple"},
+	}
+	for _, s := range sources(t) {
+		layer := slices.IndexFunc(layers, func(l []string) bool { return within(s.dir, l[0]) })
+		if layer < 0 {
+			if s.syntax.Name.Name != "main" { // nothing can import a program, such as a sample's
+				t.Errorf("%s is in a new top-level package: give that its place in the layers", s.name)
+			}
+			continue
+		}
+		for _, spec := range s.syntax.Imports {
+			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			if ours && !within(imported, layers[layer]...) {
+				t.Errorf("%s imports %s, but may import only %s", s.name, imported, strings.Join(layers[layer], ", "))
+			}
+		}
+	}
+}
+
+func TestOnlyTheCommandPrintsOrExits(t *testing.T) {
+	terminal := regexp.MustCompile(`^log(/|$)|/spf13/|/charmbracelet/|/progressbar`)
+	banned := map[string][]string{"fmt": {"Print", "Printf", "Println"}, "os": {"Exit", "Stdin", "Stdout", "Stderr"}, "syscall": {"Exit"}}
+	for _, s := range sources(t) {
+		if s.syntax.Name.Name == "main" || within(s.dir, "cmd") && !within(s.dir, "cmd/scenario") {
+			continue
+		}
+		uses := []string{"print", "println"}
+		for imported, local := range s.imports {
+			if terminal.MatchString(imported) {
+				t.Errorf("%s imports %s", s.name, imported)
+			}
+			for _, name := range banned[imported] {
+				uses = append(uses, local+"."+name)
+			}
+		}
+		ast.Inspect(s.syntax, func(n ast.Node) bool {
+			var used string
+			switch n := n.(type) {
+			case *ast.SelectorExpr:
+				used = types.ExprString(n)
+			case *ast.CallExpr:
+				if builtin, ok := n.Fun.(*ast.Ident); ok {
+					used = builtin.Name
+				}
+			}
+			if slices.Contains(uses, used) {
+				t.Errorf("%s uses %s", s.name, used)
+			}
+			return true
+		})
+	}
+}
