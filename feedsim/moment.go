@@ -89,6 +89,16 @@ func onFirstDay(r civil.Reading, origin int64, zone *time.Location) int64 {
 // times of day, plain seconds or a rate starts within two days of the epoch.
 func IsDated(origin int64) bool { return origin < 0 || origin >= 2*civil.NanosPerDay }
 
+// ClockText prints a time of the feed clock to the millisecond: as an instant or,
+// for a feed whose origin has no date, as hours from the epoch, "09:30:00.000".
+func ClockText(clock, origin int64, zone *time.Location) string {
+	millis := civil.FloorDiv(clock, 1e6)
+	if IsDated(origin) {
+		return string(tuple.NewText(zone).AppendInt(nil, tuple.Timestamp, millis))
+	}
+	return fmt.Sprintf("%02d:%02d:%02d.%03d", millis/3600e3, millis/60e3%60, millis/1e3%60, millis%1e3)
+}
+
 // ParseDuration reads a length of feed time that is not negative: "1h30m", "250ms", "2d" or bare seconds.
 func ParseDuration(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)

@@ -30,6 +30,9 @@ type lapState struct {
 	late, dropped int64
 }
 
+// ErrStepsBack is within the error for a row that is out of order, where that is to Fail.
+var ErrStepsBack = errors.New("steps back")
+
 var errPastTheClock = errors.New("is outside the years 1678 to 2261 that the feed clock covers")
 
 // Sentinels in a batch's Clock, between the two passes of stamp.
@@ -115,8 +118,8 @@ func (s *schedule) stamp(b *tuple.Batch, row int) (int, *tuple.RowError) {
 			s.dropped++
 			return row, nil
 		case s.pace.OutOfOrder == Fail:
-			return row, b.ErrorAt(row, fmt.Errorf("pace: %s steps back by %v, and outOfOrder is fail: set it to sort, send or drop%s",
-				s.show(b, row), time.Duration(s.latest-value), s.rolloverHint(value)))
+			return row, b.ErrorAt(row, fmt.Errorf("pace: %s %w by %v, and outOfOrder is fail: set it to sort, send or drop%s",
+				s.show(b, row), ErrStepsBack, time.Duration(s.latest-value), s.rolloverHint(value)))
 		default:
 			s.late++
 		}

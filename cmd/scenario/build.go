@@ -37,12 +37,16 @@ type Options struct {
 
 	// Rejects is a CSV file that takes the bad rows, so that the run carries on.
 	Rejects string
+	// Reject, if set, takes the bad rows in place of such a file.
+	Reject func(stream string, row *tuple.RowError) error
 	// Checkpoint is a folder in which the run saves its state, and from which it
 	// resumes. CheckpointEvery defaults to a second.
 	Checkpoint      string
 	CheckpointEvery time.Duration
 	// NoSnapshots has the engines neither load nor write snapshots.
 	NoSnapshots bool
+	// DryRun checks the outputs and then leaves them untouched. It implies NoSnapshots.
+	DryRun bool
 
 	// Destination, if set, is asked for each output. What it returns, unless that
 	// is nil, takes the place of the output's own destination.
@@ -62,6 +66,7 @@ type Options struct {
 // inputs, and writes nothing. Its error is Problems, and lists all that it finds.
 // The scenario must not change until the run is over.
 func (s *Scenario) Build(ctx context.Context, o Options) (*Run, error) {
+	o.NoSnapshots = o.NoSnapshots || o.DryRun
 	r := &Run{scenario: s, options: o, zone: time.UTC, symbols: tuple.NewSymbols(), tables: map[string]*table{}, fs: disk.From(ctx), building: ctx}
 	r.writing, r.stopWriting = context.WithCancel(context.WithoutCancel(ctx))
 	errs := setting.Errors(slices.Clone(s.mistakes))
@@ -177,7 +182,7 @@ func (r *Run) connect(sound bool) (err error) {
 		Symbols: r.symbols, Zone: r.zone, Speed: float64(s.Speed), MaxGap: time.Duration(s.MaxGap), Unbuffered: r.buffer == 0,
 		TupleBuffer: s.TupleBufferSize, Prefill: s.Prefill, Start: s.Clock.Start, End: s.Clock.End, Live: s.Clock.Live,
 		From: s.From, To: s.To, MaxTime: time.Duration(s.MaxTime), MaxTuples: s.MaxTuples, ShiftTimes: s.ShiftTimes,
-		FlushWindows: s.Flush, Resumable: r.resumable(), LongWait: r.announceWait, Clock: r.options.Clock,
+		FlushWindows: s.Flush, Resumable: r.resumable(), LongWait: r.announceWait, Reject: r.options.Reject, Clock: r.options.Clock,
 	}
 	var errs setting.Errors
 	if s.ShiftTimes && s.Loop == 0 && !slices.ContainsFunc(s.Streams, func(s Stream) bool { return s.Loop != 0 }) {

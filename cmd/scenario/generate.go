@@ -46,10 +46,13 @@ type Rule struct {
 	Cases     []Case          `key:"cases" doc:"The first rule whose when holds."`
 }
 
+// bareRules need no settings, so their name alone will do.
+var bareRules = []string{"uniform", "normal", "walk", "increment", "string", "list"}
+
 func (r *Rule) decode(d *decoder, n *yaml.Node, key string) {
 	switch n.Kind {
 	case yaml.ScalarNode:
-		if slices.Contains([]string{"uniform", "normal", "walk", "increment", "string", "list"}, n.Value) {
+		if slices.Contains(bareRules, n.Value) {
 			d.fields(reflect.ValueOf(r).Elem(), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{n, {Kind: yaml.MappingNode}}}, key)
 			return
 		}

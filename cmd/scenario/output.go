@@ -230,6 +230,9 @@ func (r *Run) open(o *outlet) (err error) {
 		}
 		o.Destination = own
 	}
+	if r.options.DryRun {
+		o.Destination = nowhere{}
+	}
 	if _, ok := o.Destination.(resumableDestination); r.resumable() && !ok {
 		return errors.New("this destination cannot go with a checkpoint")
 	}
@@ -240,6 +243,13 @@ func (r *Run) open(o *outlet) (err error) {
 	}
 	return nil
 }
+
+// nowhere is the destination of a dry run.
+type nowhere struct{}
+
+func (nowhere) Start(int64) error    { return nil }
+func (nowhere) Table(int) tuple.Sink { return tuple.Tee() }
+func (nowhere) Close() error         { return nil }
 
 func (t *table) view() (view *dataview.Engine) {
 	if t.engine != nil {
