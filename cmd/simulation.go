@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/tickreplay/tickreplay/cmd/scenario"
 	"github.com/tickreplay/tickreplay/feedsim/sbfs"
 	"github.com/tickreplay/tickreplay/internal/civil"
+	"github.com/tickreplay/tickreplay/internal/setting"
 )
 
 // simulationFile is a StreamBase simulation. It runs as the scenario that convert prints.
@@ -61,7 +63,8 @@ func convertSimulation(c *cobra.Command, path string, o sbfs.Options) (*sbfs.Sce
 			say(c.ErrOrStderr(), "warning: %v", warning)
 		}
 	}
-	if errors.As(err, new(*sbfs.Problem)) && !errors.Is(err, fs.ErrNotExist) {
+	inSimulation := func(e *setting.Error) bool { return errors.As(e, new(*sbfs.Problem)) && !errors.Is(e, fs.ErrNotExist) }
+	if slices.ContainsFunc(setting.Split(err), inSimulation) {
 		err = &exitError{exitUsage, err}
 	}
 	return converted, err

@@ -191,6 +191,8 @@ func (r *Run) connect(sound bool) (err error) {
 	if r.options.Rejects != "" {
 		r.rejects = &rejects{fs: r.fs, path: r.options.Rejects}
 		c.Reject = r.rejects.add
+	} else {
+		c.Reject = r.skipStrayQuotes()
 	}
 	if sound {
 		r.wire()

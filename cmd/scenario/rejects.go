@@ -3,11 +3,14 @@ package scenario
 import (
 	"bufio"
 	"cmp"
+	"errors"
+	"fmt"
 
 	"github.com/gocarina/gocsv"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/disk"
+	"github.com/tickreplay/tickreplay/internal/split"
 )
 
 // A rejectedRow is a line of the rejects file.
@@ -65,4 +68,29 @@ func (r *rejects) close() error {
 	}
 	_, err := r.flush()
 	return cmp.Or(err, r.file.Close())
+}
+
+// skipStrayQuotes returns what takes bad rows when no file does, or nil if each of them ends the run.
+func (r *Run) skipStrayQuotes() func(stream string, row *tuple.RowError) error {
+	const mostWarnings = 10
+	skips, skipped := map[string]bool{}, 0
+	for _, s := range r.scenario.Streams {
+		if s.StrayQuotes == "skip" {
+			skips[s.Name] = true
+		}
+	}
+	if len(skips) == 0 {
+		return nil
+	}
+	return func(stream string, row *tuple.RowError) error {
+		if !skips[stream] || !errors.Is(row, split.ErrAfterQuote) {
+			return row
+		}
+		if skipped++; skipped <= mostWarnings {
+			r.warn(fmt.Sprintf("%s:%d:%d: text follows a closing quote, so the row is skipped: %.80s", row.File, row.Line, row.Column, row.Record))
+		} else if skipped == mostWarnings+1 {
+			r.warn("more rows with a stray quote are skipped: the summary counts them, and --rejects FILE lists them")
+		}
+		return nil
+	}
 }

@@ -78,13 +78,14 @@ type Stream struct {
 
 	Generate *Generate `key:"generate" doc:"Make the rows up: true for no end, or {count: N}. Each field may have a generate of its own."`
 
-	Member    string `key:"member" for:"file" doc:"A glob that chooses among the files in a zip archive."`
-	Header    *bool  `key:"header" for:"file" doc:"Whether the first row names the columns. The default is true."`
-	Delimiter string `key:"delimiter" for:"file" doc:"One character, or tab. The default is whichever of comma, semicolon, tab and bar the file uses."`
-	Quote     string `key:"quote" for:"file" doc:"One character, or none. The default is the double quote."`
-	SkipLines int    `key:"skipLines" for:"file" doc:"Lines to drop before the header."`
-	Encoding  string `key:"encoding" for:"file" doc:"The files' encoding, such as gbk. The default is UTF-8, or what a byte-order mark says."`
-	Combine   string `key:"combine" for:"file" enum:"concat,merge" doc:"concat reads the files in turn; merge merges them by time."`
+	Member      string `key:"member" for:"file" doc:"A glob that chooses among the files in a zip archive."`
+	Header      *bool  `key:"header" for:"file" doc:"Whether the first row names the columns. The default is true."`
+	Delimiter   string `key:"delimiter" for:"file" doc:"One character, or tab. The default is whichever of comma, semicolon, tab and bar the file uses."`
+	Quote       string `key:"quote" for:"file" doc:"One character, or none. The default is the double quote."`
+	StrayQuotes string `key:"strayQuotes" for:"file" enum:"fail,skip" doc:"What becomes of a row in which text follows a closing quote. skip warns, counts it and carries on."`
+	SkipLines   int    `key:"skipLines" for:"file" doc:"Lines to drop before the header."`
+	Encoding    string `key:"encoding" for:"file" doc:"The files' encoding, such as gbk. The default is UTF-8, or what a byte-order mark says."`
+	Combine     string `key:"combine" for:"file" enum:"concat,merge" doc:"concat reads the files in turn; merge merges them by time."`
 
 	NullText     []string `key:"nullText" for:"file,sql" doc:"Texts that mean null, as an empty cell does."`
 	DecimalComma *bool    `key:"decimalComma" for:"file,sql" doc:"Whether 1,234 is a little over one."`

@@ -56,6 +56,9 @@ func (c *converter) dataFile(stream *element, fields []field, replacement string
 	if d.skipLines(fields); d.config.SkipLines > 0 {
 		c.linef(source, 4, "skipLines: %d", d.config.SkipLines)
 	}
+	if !d.config.NoQuote { // data that ships with real simulations has such rows
+		c.linef(source, 4, "strayQuotes: skip # with a warning; take this out to stop at such a row")
+	}
 	c.linef(source, 4, `nullText: "null"`)
 	c.linef(source, 4, "dialect: java")
 	return d
