@@ -187,13 +187,16 @@ func (r *Replay) start() error {
 	if r.stop = min(clock(c.To, never), after(r.end, 1)); c.MaxTime > 0 {
 		r.stop = min(r.stop, after(r.from, int64(c.MaxTime)))
 	}
+	reading := r.pacer.clock.Now() - r.pacer.began
 	for _, part := range c.Parts {
 		if err == nil && !r.resumed {
 			err = part.Start(r.origin)
 		}
 	}
 	r.started = err == nil
-	r.pacer.begin()
+	if r.pacer.begin(); !c.Prefill { // reading the first rows counts, and waiting for a consumer does not
+		r.pacer.began -= reading
+	}
 	r.pacer.anchorAt(r.now, r.from > r.now)
 	return err
 }
@@ -330,77 +333,6 @@ func dueBy(times []int64, last int64) int {
 		n++
 	}
 	return n
-}
-
-// nextTimer returns the timer that is due first, if any is due by a time.
-func (r *Replay) nextTimer(by int64) (first Timer, clock int64) {
-	for _, timer := range r.timers {
-		if due, armed := timer.Due(); armed && due <= by && (first == nil || due < clock) {
-			first, clock = timer, due
-		}
-	}
-	return first, clock
-}
-
-// fireTimers fires, in order, all timers that are due by a time.
-func (r *Replay) fireTimers(ctx context.Context, by int64, paced bool) error {
-	for {
-		timer, clock := r.nextTimer(by)
-		if timer == nil {
-			return nil
-		}
-		if paced && r.inbox.rung.Load() {
-			if err := r.attend(ctx); err != nil {
-				return err
-			}
-		}
-		if paced && r.pacer.active && clock >= r.from {
-			if _, err := r.await(ctx, clock, nil); err != nil {
-				return err
-			}
-		}
-		r.now = max(r.now, clock)
-		if err := timer.Advance(r.now); err != nil {
-			return err
-		}
-	}
-}
-
-// finish runs the clock on to its end, or else fires the timers that are armed.
-func (r *Replay) finish(ctx context.Context) error {
-	var engines []Engine
-	for _, part := range r.config.Parts {
-		if engine, ok := part.(Engine); ok {
-			engines = append(engines, engine)
-		}
-	}
-	if r.end != never {
-		if err := r.fireTimers(ctx, r.end, true); err != nil {
-			return err
-		}
-		r.now = max(r.now, r.end)
-	} else {
-		for _, engine := range engines {
-			if err := engine.EndInput(); err != nil {
-				return err
-			}
-		}
-		if err := r.fireTimers(ctx, never, false); err != nil {
-			return err
-		}
-	}
-	if !r.config.FlushWindows {
-		return nil
-	}
-	for _, engine := range engines {
-		if err := cmp.Or(engine.Advance(r.now), engine.FlushWindows()); err != nil {
-			return err
-		}
-		if err := r.fireTimers(ctx, r.end, false); err != nil { // armed by the rows just flushed
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *Replay) flush() error {

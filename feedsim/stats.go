@@ -6,7 +6,7 @@ import "time"
 type Stats struct {
 	Streams     []StreamStats
 	Origin, Now int64         // of the feed clock; Now is the time of the last step
-	Elapsed     time.Duration // by the wall clock, since the first step could be taken
+	Elapsed     time.Duration // by the wall clock, less any prefill and any wait for a consumer
 	Resumed     int64         // tuples that had been sent before a checkpoint
 	Speed       float64
 	Paused      bool

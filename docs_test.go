@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var (
+	consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```")
+	// A command may go on over lines that end in a backslash or a bar, and may hold a here-document.
+	command = regexp.MustCompile(`(?m)^\$ (.*<<'?EOF'?.*\n(?s:.*?)\nEOF|(?:.*[\\|]\n)*.*)\n`)
+	// Wall times and rates are all that may differ from one run to the next.
+	measured = regexp.MustCompile(`\b(after|in|p50|p99|max) [\d.]+(ns|µs|ms|s)\b|at [\d,.]+ tuples/s`)
+)
+
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range []string{"README.md", "docs/*.md", "samples/*/README.md"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[path] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		}
+	}
+	return texts
+}
+
+// TestDocs runs the commands of each page's console blocks in turn, in a folder
+// that holds a copy of the samples. They must print what the page shows, where a
+// line of "..." stands for any lines.
+func TestDocs(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the commands in the docs need sh")
+	}
+	for path, text := range pages(t) {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			if err := os.CopyFS(filepath.Join(dir, "samples"), os.DirFS("samples")); err != nil {
+				t.Fatal(err)
+			}
+			for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
+				shown := command.Split(block[1], -1)[1:]
+				for i, line := range command.FindAllStringSubmatch(block[1], -1) {
+					shell := exec.CommandContext(t.Context(), "sh", "-c", line[1])
+					shell.Dir = dir
+					printed, err := shell.CombinedOutput()
+					if !looksLike(string(printed), shown[i]) || err != nil && shown[i] == "" {
+						t.Errorf("$ %s\nended with %v, and printed\n%.3000s\nbut the page shows\n%s", line[1], err, printed, shown[i])
+					}
+				}
+			}
+		})
+	}
+}
+
+func looksLike(printed, shown string) bool {
+	pattern := "^"
+	for line := range strings.Lines(measured.ReplaceAllString(shown, "#")) {
+		if line == "...\n" {
+			pattern += `(?:.*\n)*`
+		} else {
+			pattern += regexp.QuoteMeta(strings.TrimRight(line, " \n")) + ` *\n`
+		}
+	}
+	return regexp.MustCompile(pattern + "$").MatchString(measured.ReplaceAllString(printed, "#"))
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+const killedScenario = `
+loop: 12
+shiftTimes: true
+streams:
+  - name: trades
+    file: %q
+    fields: [{name: time, type: timestamp}, {name: sym, type: symbol}, {name: price, type: double}]
+    pace: {field: time}
+  - name: noise
+    generate: {}
+    fields: [{name: n, type: double}]
+    pace: {rate: 0.5}
+    maxTuples: 9000
+    loop: false
+engines:
+  - {name: bars, kind: timeseries, input: trades, timeColumn: time, keyColumn: sym, windowSize: 1m, step: 10s, updateTime: 1s, metrics: [std(price), med(price)]}
+  - {name: book, kind: dataview, input: trades, keyColumns: sym, timeColumn: at, throttle: 7s}
+outputs:
+  - {from: [trades, noise, book], to: feed.csv, offsets: true}
+  - {from: bars, to: bars.jsonl}
+`
+
+// TestKills kills real processes at random moments. No assertion depends on which moments those are.
+func TestKills(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts over 200 processes")
+	}
+	trades, _ := filepath.Abs("samples/morning/trades.csv")
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "s.yaml"), fmt.Appendf(nil, killedScenario, trades), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	run := func(life time.Duration, flags ...string) (killed bool) {
+		ctx, cancel := context.WithTimeout(t.Context(), life)
+		defer cancel()
+		process := exec.CommandContext(ctx, "tickreplay", append([]string{"run", "s.yaml", "-q", "-x", "max"}, flags...)...)
+		process.Dir, process.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+		printed, err := process.CombinedOutput()
+		if len(printed) > 0 || err != nil && ctx.Err() == nil {
+			t.Fatalf("%v\n%s", err, printed)
+		}
+		return err != nil
+	}
+	written := func() []byte {
+		feed, _ := os.ReadFile(filepath.Join(dir, "feed.csv"))
+		bars, _ := os.ReadFile(filepath.Join(dir, "bars.jsonl"))
+		return append(feed, bars...)
+	}
+	began := time.Now()
+	run(time.Hour)
+	whole, want := time.Since(began), written()
+
+	random := rand.New(rand.NewPCG(8, 8))
+	for kills, round := 0, 0; kills < 200; round++ {
+		flags := []string{"--checkpoint", fmt.Sprint("state", round), "--checkpoint-every", "1ms"}
+		for span := whole / 3; run(time.Duration(random.Int64N(int64(span))), flags...); span += span / 8 {
+			kills++
+		}
+		if got := written(); len(want) < 1e6 || !bytes.Equal(got, want) {
+			t.Fatalf("after %d kills the outputs hold %d bytes that differ from an unbroken run's %d", kills, len(got), len(want))
+		}
+	}
+}
