@@ -193,7 +193,9 @@ func TestCheckpointsThatAreRefused(t *testing.T) {
 			check(t, err)
 			t.Cleanup(func() { check(t, unlock()) })
 		}, "another process"},
-		{func(_ *testing.T, a *attempt) { a.change = func(s *scenario.Scenario) { s.Speed, s.Buffer = 9, new(0) } }, "<nil>"},
+		{func(_ *testing.T, a *attempt) {
+			a.change = func(s *scenario.Scenario) { s.Speed, s.Buffer = 9, new(0) }
+		}, "<nil>"},
 		{rewrite("scenario.yaml", func(b []byte) []byte { return append(b, "# a comment\n"...) }), "<nil>"},
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
