@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -38,7 +39,12 @@ func toMarkdown(c *cobra.Command) {
 		}
 	}
 	c.Long = strings.Join(paragraphs, "\n\n")
-	c.NonInheritedFlags().VisitAll(func(f *pflag.Flag) { f.Usage = markdown.Replace(f.Usage) })
+	c.NonInheritedFlags().VisitAll(func(f *pflag.Flag) {
+		name, usage := pflag.UnquoteUsage(f)
+		if f.Usage = markdown.Replace(usage); f.DefValue == "" || f.DefValue == "[]" {
+			f.DefValue = cmp.Or(name, "false") // which the generator prints after "="
+		}
+	})
 	for _, sub := range c.Commands() {
 		toMarkdown(sub)
 	}

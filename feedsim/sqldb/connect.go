@@ -58,7 +58,10 @@ func (s *Source) connect(ctx context.Context) (*session, error) {
 	}
 	if err != nil {
 		n.close()
-		// Drivers give a line for each address and TLS mode that they tried.
+		// A driver lists each address and TLS mode that it tried. If a server answered, that is the reason.
+		if answer, ok := errors.AsType[serverError](err); ok {
+			err = answer
+		}
 		return nil, fmt.Errorf("%w: %w", ErrConnection, oneLine{err})
 	}
 	return n, nil
@@ -72,6 +75,11 @@ func (n *session) close() {
 		_ = n.conn.Close()
 	}
 	_ = n.db.Close()
+}
+
+type serverError interface {
+	error
+	SQLState() string
 }
 
 type oneLine struct{ error }
