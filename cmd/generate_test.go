@@ -31,6 +31,7 @@ func TestGeneratedStreams(t *testing.T) {
 2,1,09:30:00.500,NO,1.5,4,"[zzz,zzz]","7,2"
 `},
 		{args: "run endless.yaml --max-tuples 2", stdout: "i\n0\n1\n"},
+		{args: "run endless.yaml --max-time 1", code: exitUsage, stderr: "no end and no pace"},
 		{args: "run two.yaml", code: exitUsage, stderr: "two.yaml:5:37: a value is made by one rule, but here are constant and walk"},
 		{args: "run nested.yaml", code: exitUsage, stderr: "nested.yaml:5:71: "},
 		{args: "run column.yaml", code: exitUsage, stderr: "column is for a file or sql stream"},

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/output"
 )
 
 type runCommand struct {
@@ -40,7 +42,7 @@ never the output.`,
 	r.overrides.addSbfeedsimFlags()
 	flags.StringArrayVarP(&r.options.Streams, "stream", "s", nil, "replay only the stream with this `NAME`; may be repeated")
 	flags.BoolVar(&r.options.Offsets, "offsets", false, "put first a column with each row's offset, in seconds")
-	flags.StringVar((*string)(&r.options.Format), "output-format", "", "write stdout in this `FORMAT`: csv, jsonl, or streambase for sbc enqueue")
+	flags.Var(flagFunc{"string", r.setFormat}, "output-format", "write stdout in this `FORMAT`: csv, jsonl, or streambase for sbc enqueue")
 	flags.StringVar(&r.options.Checkpoint, "checkpoint", "", "save the run's state in `DIR`, and resume from it after a crash")
 	flags.DurationVar(&r.options.CheckpointEvery, "checkpoint-every", 0, "the wall time `D` between two checkpoints (default 1s)")
 	flags.StringVar(&r.options.Rejects, "rejects", "", "set bad rows aside in this CSV `FILE`, and carry on")
@@ -75,6 +77,14 @@ func (r *runCommand) run(c *cobra.Command, args []string) error {
 		printSummary(stderr, run, err)
 	}
 	return err
+}
+
+func (r *runCommand) setFormat(text string) error {
+	switch r.options.Format = output.Format(text); r.options.Format {
+	case output.CSV, output.JSONLines, output.StreamBase:
+		return nil
+	}
+	return errors.New("give csv, jsonl or streambase")
 }
 
 func isTerminal(stream any) bool {

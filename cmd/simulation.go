@@ -56,7 +56,7 @@ func convertSimulation(c *cobra.Command, path string, o sbfs.Options) (*sbfs.Sce
 	} else if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // only read
 	converted, err := sbfs.Convert(file, path, o)
 	if converted != nil {
 		for _, warning := range converted.Warnings {

@@ -168,6 +168,9 @@ func (r *Run) addStreams() error {
 			}
 		}
 		t.stream, t.unwanted = stream, len(r.options.Streams) > 0 && !slices.Contains(r.options.Streams, t.Name)
+		if !t.unwanted {
+			errs.Add(t.key, r.checkEnds(&r.scenario.Streams[i]))
+		}
 		if t.known = stream.Source != nil; t.known {
 			t.Schema = stream.Schema()
 		}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/tickreplay/tickreplay/feedsim"
 	"github.com/tickreplay/tickreplay/feedsim/generate"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/setting"
@@ -173,6 +175,15 @@ func (r *Run) openGenerator(read *reading) (tuple.Source, error) {
 		return nil, rekey(err, read.ruleKey)
 	}
 	return source, nil
+}
+
+// checkEnds refuses a limit of feed time that a stream would keep from ever coming.
+func (r *Run) checkEnds(s *Stream) error {
+	endless := s.Generate != nil && s.Generate.Count == nil || cmp.Or(s.Loop, r.scenario.Loop) == feedsim.Forever
+	if endless && s.Pace == (Pace{}) && r.scenario.MaxTime > 0 && s.MaxTuples == 0 && r.scenario.MaxTuples == 0 && !r.scenario.Clock.Live {
+		return fmt.Errorf("stream %q has no end and no pace, so feed time stands still and maxTime never comes: use --max-tuples, or give the stream a pace", s.Name)
+	}
+	return nil
 }
 
 // rule returns a field's rule. A tuple that lists its fields may have the rules on those.

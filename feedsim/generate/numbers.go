@@ -222,7 +222,7 @@ func walk[T int64 | float64](l line[T], w Walk) maker {
 	var x T
 	switch {
 	case w.Min != nil && w.Max != nil:
-		x = T(lo/2) + T(hi/2)
+		x = T(lo/2) + T(hi/2) //nolint:unconvert // a conversion keeps a CPU from fusing two roundings into one
 	case w.Min != nil:
 		x = lo
 	case w.Max != nil:
@@ -256,8 +256,9 @@ func (c Increment) compile(at site) maker {
 		again = x
 	}
 	return func() value {
-		v, within := l.value(x), false
-		if x, within = move(x, step, lo, hi); !within && c.Cycle {
+		v := l.value(x)
+		next, within := move(x, step, lo, hi)
+		if x = next; !within && c.Cycle {
 			x = again
 		}
 		return v

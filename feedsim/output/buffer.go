@@ -101,11 +101,11 @@ func (c *chunk) copyRows(table int, b *tuple.Batch, lo, hi int) {
 			dst.AppendRange(src, lo, hi)
 			c.size += len(dst.Text) - before
 		case src.Type == tuple.Double: // a merge hands over a row or two at a time
-			for _, f := range src.Floats[lo:hi] {
+			for _, f := range src.Floats[lo:hi] { //nolint:staticcheck // a loop saves the call to memmove
 				dst.Floats = append(dst.Floats, f)
 			}
 		default:
-			for _, n := range src.Ints[lo:hi] {
+			for _, n := range src.Ints[lo:hi] { //nolint:staticcheck // a loop saves the call to memmove
 				dst.Ints = append(dst.Ints, n)
 			}
 		}
