@@ -1,6 +1,7 @@
 package feedsim
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -24,6 +25,9 @@ func (c *Config) check() error {
 	if c.Live && (c.Resumable || c.Prefill || c.MaxGap > 0 || c.From.IsSet() || c.Speed != 0 && c.Speed != 1 && c.Speed != Max) {
 		errs.Addf("clock.live", "a live clock follows the arrival of rows, so it takes no speed, prefill, maxGap, from or checkpoint")
 	}
+	if c.Feed != nil {
+		return errors.Join(errs.Err(), c.checkFollowing())
+	}
 	groups := map[string]*Stream{}
 	for i := range c.Streams {
 		s := &c.Streams[i]
@@ -33,6 +37,34 @@ func (c *Config) check() error {
 		} else if s.SyncGroup != "" && s.paceColumn() >= 0 {
 			groups[s.SyncGroup] = s
 		}
+	}
+	return errs.Err()
+}
+
+// checkFollowing refuses what would change a Feed's rows or their times.
+func (c *Config) checkFollowing() error {
+	var errs setting.Errors
+	refuse := func(set bool, prefix, key string) {
+		if set {
+			errs.Addf(prefix+key, "a feed from another run is replayed as it was sent, so %s belongs in the scenario that sends it", key)
+		}
+	}
+	refuse(c.Start.IsSet(), "", "clock.start")
+	refuse(c.End.IsSet(), "", "clock.end")
+	refuse(c.Live, "", "clock.live")
+	refuse(c.From.IsSet(), "", "from")
+	refuse(c.To.IsSet(), "", "to")
+	refuse(c.MaxTime != 0, "", "maxTime")
+	refuse(c.MaxTuples != 0, "", "maxTuples")
+	refuse(c.Prefill, "", "prefill")
+	refuse(c.TupleBuffer != 0, "", "tupleBufferSize")
+	for i, s := range c.Streams {
+		prefix := setting.Key("streams", i) + "."
+		refuse(s.Pace != Pace{}, prefix, "pace")
+		refuse(s.SyncGroup != "", prefix, "syncGroup")
+		refuse(s.Laps != 0 && s.Laps != 1, prefix, "loop")
+		refuse(s.LapTuples != 0, prefix, "lapTuples")
+		refuse(s.MaxTuples != 0, prefix, "maxTuples")
 	}
 	return errs.Err()
 }

@@ -29,6 +29,10 @@ const DefaultTupleBuffer = 40_000
 // A Config describes a replay. Only Streams is required.
 type Config struct {
 	Streams []Stream
+	// Feed, if set, gives the streams their rows, and the replay its origin and its
+	// end. The streams then have only a Name and a Sink, no limit or loop applies,
+	// and the default speed is Max, since whoever sends the feed has paced it.
+	Feed Feed
 	// Parts are the engines, actions and outputs that the streams' sinks lead to,
 	// each engine before those that it feeds.
 	Parts   []Part
@@ -120,7 +124,7 @@ const (
 )
 
 // A Part is something downstream of the streams. It may also be a Timer, an
-// Engine or a Flusher.
+// Engine, a Flusher or a Relay.
 type Part interface {
 	// Start gives the feed clock at offset 0, in nanoseconds from the epoch. A
 	// replay that resumes does not call it again.

@@ -83,8 +83,12 @@ func (r *Replay) nextArrival(ctx context.Context, arrivals <-chan arrival) (arri
 	if timer, due := r.nextTimer(until); timer != nil {
 		until = due
 	}
+	due, err := r.markWait(until, r.pacer.due(until))
+	if err != nil {
+		return arrival{}, err
+	}
 	waiting, stop := context.WithCancel(ctx)
-	woke, due := make(chan struct{}), r.pacer.due(until)
+	woke := make(chan struct{})
 	go func() {
 		defer close(woke)
 		r.pacer.clock.SleepUntil(waiting, due)

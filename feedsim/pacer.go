@@ -121,7 +121,8 @@ func (r *Replay) await(ctx context.Context, clock int64, f *feed) (int64, error)
 			r.config.LongWait(due-p.woke, file, line)
 			announced = true
 		}
-		if err := r.flush(); err != nil {
+		due, err := r.markWait(clock, due)
+		if err = cmp.Or(err, r.flush()); err != nil {
 			return 0, err
 		}
 		if bell := r.inbox.bell(); p.paused {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/syncgroup"
@@ -18,17 +19,19 @@ type Replay struct {
 	groups   []*group
 	timers   []Timer
 	flushers []Flusher
+	relays   []Relay
 	pacer    pacer
 	inbox    inbox
 
 	resumed     bool
 	sentBefore  int64 // when it resumed
 	started     bool
-	origin, now int64 // of the feed clock; now is the time of the last step
-	from, stop  int64 // tuples are sent from the one up to the other
-	end         int64 // or never
-	left        int64 // tuples until MaxTuples
-	awaited     int64 // the time of the last wait
+	origin, now int64         // of the feed clock; now is the time of the last step
+	from, stop  int64         // tuples are sent from the one up to the other
+	end         int64         // or never
+	left        int64         // tuples until MaxTuples
+	awaited     int64         // the time of the last wait
+	nextMark    time.Duration // by the wall clock
 }
 
 // New checks a configuration. It reads nothing and starts nothing.
@@ -44,8 +47,11 @@ func New(c Config) (*Replay, error) {
 	if c.Clock == nil {
 		c.Clock = newRealClock()
 	}
+	if c.Feed != nil {
+		c.Speed = cmp.Or(c.Speed, Max)
+	}
 	r := &Replay{config: c, left: cmp.Or(c.MaxTuples, never)}
-	paced := c.Live
+	paced := c.Live || c.Feed != nil
 	named := map[string]*group{}
 	for i := range c.Streams {
 		f, err := newFeed(&c.Streams[i], &c)
@@ -66,6 +72,9 @@ func New(c Config) (*Replay, error) {
 		if flusher, ok := part.(Flusher); ok {
 			r.flushers = append(r.flushers, flusher)
 		}
+		if relay, ok := part.(Relay); ok {
+			r.relays = append(r.relays, relay)
+		}
 	}
 	r.pacer.init(&c, paced)
 	r.publish()
@@ -79,7 +88,7 @@ func (r *Replay) Run(ctx context.Context) error {
 	reading, stopReading := context.WithCancel(ctx)
 	var readers sync.WaitGroup
 	for _, f := range r.feeds {
-		if lap, from := f.group.lap, f.mark; !f.ended {
+		if lap, from := f.group.lap, f.mark; !f.ended && r.config.Feed == nil {
 			if f.parked {
 				lap, from = lap+1, nil
 			}
@@ -90,14 +99,16 @@ func (r *Replay) Run(ctx context.Context) error {
 	r.pacer.begin()
 
 	var err error
-	if r.config.Live {
+	if r.config.Feed != nil {
+		err = r.follow(ctx)
+	} else if r.config.Live {
 		err = r.sendLive(ctx)
 	} else if err = r.prepare(ctx); err == nil {
 		err = r.sendAll(ctx)
 	}
 	stopReading()
 	if err == nil {
-		err = r.finish(ctx)
+		err = r.finishRelayed(ctx)
 	}
 	if r.started {
 		err = cmp.Or(err, r.flush())
