@@ -18,6 +18,7 @@ type runCommand struct {
 	overrides overrides
 	options   scenario.Options
 	quiet     bool
+	report    sideFile
 }
 
 func newRun() *cobra.Command {
@@ -46,6 +47,7 @@ never the output.`,
 	flags.StringVar(&r.options.Checkpoint, "checkpoint", "", "save the run's state in `DIR`, and resume from it after a crash")
 	flags.DurationVar(&r.options.CheckpointEvery, "checkpoint-every", 0, "the wall time `D` between two checkpoints (default 1s)")
 	flags.StringVar(&r.options.Rejects, "rejects", "", "set bad rows aside in this CSV `FILE`, and carry on")
+	flags.Var(&r.report, "report", "chart the results and the feed's rate in this `FILE.html`")
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only warnings and errors on stderr")
 	r.kinds = addFileKinds(c)
 	return c
@@ -68,7 +70,7 @@ func (r *runCommand) run(c *cobra.Command, args []string) error {
 	if !r.quiet {
 		o.Notify = func(message string) { say(stderr, "%s", message) }
 	}
-	run, err := s.Build(c.Context(), o)
+	run, writeReport, err := buildWithReport(c, s, o, r.report)
 	if err != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func (r *runCommand) run(c *cobra.Command, args []string) error {
 	if !r.quiet && !isClosedStdout(err) {
 		printSummary(stderr, run, err)
 	}
-	return err
+	return writeReport(err)
 }
 
 func (r *runCommand) setFormat(text string) error {

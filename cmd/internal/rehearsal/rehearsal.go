@@ -40,6 +40,8 @@ func Check(s *scenario.Scenario, stdin io.Reader) error {
 			errs.Addf(key+".file", "a test can read stdin only when it is run alone: save the input to a file")
 		} else if cmp.Or(stream.Loop, s.Loop) == feedsim.Forever && !bounded && stream.MaxTuples == 0 {
 			errs.Addf(key+".loop", "stream %q loops with no end: give loop a number of laps, or set maxTuples or maxTime", stream.Name)
+		} else if stream.Generate != nil && stream.Generate.Count == nil && !bounded && stream.MaxTuples == 0 && stream.LapTuples == 0 {
+			errs.Addf(key+".generate", "stream %q is generated with no end: give it a count, or set maxTuples or maxTime", stream.Name)
 		}
 	}
 	return errs.Err()

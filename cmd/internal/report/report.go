@@ -28,6 +28,7 @@ type Run struct {
 	rates   []*rate
 	checks  []check
 	failure string
+	resumed int64
 }
 
 // A check is the comparison with one expected file.
@@ -69,6 +70,9 @@ func (r *Run) Compared(expectedFile string, result compare.Result) {
 	r.checks = append(r.checks, check{expectedFile, result})
 }
 
+// Resumed notes that so many rows were sent before a checkpoint, and so are not on the page.
+func (r *Run) Resumed(rows int64) { r.resumed = rows }
+
 // Failed notes the error that ended the run early.
 func (r *Run) Failed(err error) { r.failure = err.Error() }
 
@@ -93,7 +97,7 @@ type page struct {
 // A section is one run on the page.
 type section struct {
 	Name, Verdict, Failure string
-	Sent, Written          int64
+	Sent, Written, Resumed int64
 	Checks                 []check
 	Cards                  []card
 }
@@ -125,7 +129,7 @@ func Write(w io.Writer, runs ...*Run) error {
 }
 
 func (r *Run) section(p *page) section {
-	s := section{Name: r.name, Verdict: r.verdict(), Failure: r.failure, Checks: r.checks}
+	s := section{Name: r.name, Verdict: r.verdict(), Failure: r.failure, Checks: r.checks, Resumed: r.resumed}
 	add := func(c card, drawn chart) {
 		if c.Chart = -1; len(drawn.Series) > 0 && len(drawn.Panels) > 0 {
 			c.Chart, p.Charts = len(p.Charts), append(p.Charts, drawn)

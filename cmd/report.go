@@ -1,0 +1,58 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/report"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+)
+
+// buildWithReport builds a run. If a file is named, finish writes the report there,
+// also of a run that stopped early. It takes the run's error, and returns the command's.
+func buildWithReport(c *cobra.Command, s *scenario.Scenario, o scenario.Options, file sideFile) (run *scenario.Run, finish func(error) error, err error) {
+	if file == "" {
+		run, err = s.Build(c.Context(), o)
+		return run, func(err error) error { return err }, err
+	}
+	if file == "-" {
+		return nil, nil, usagef("--report needs a file, since stdout is for the rows")
+	}
+	run, page, err := report.Build(c.Context(), s, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkSideFiles(append(filesOf(s), append([]string{o.Rejects}, run.Inputs()...)...), file); err != nil {
+		return nil, nil, err
+	}
+	return run, func(err error) error {
+		if resumed := run.Replay().Stats().Resumed; resumed > 0 {
+			page.Resumed(resumed)
+		} else if o.Checkpoint != "" && err == nil && run.Replay().Stats().Elapsed == 0 {
+			return nil // the checkpoint is of a finished run, whose report stands
+		}
+		if errors.Is(err, context.Canceled) {
+			page.Failed(errors.New("the run was interrupted"))
+		} else if err != nil {
+			page.Failed(err)
+		}
+		return cmp.Or(file.write(c, func(w io.Writer) error { return report.Write(w, page) }), err)
+	}, nil
+}
+
+// filesOf lists a scenario's own file, and those of its outputs.
+func filesOf(s *scenario.Scenario) []string {
+	files := []string{s.Path}
+	for _, o := range s.Outputs {
+		for _, written := range []string{o.To, o.Expect} {
+			if path, err := s.Resolve(written); written != "" && err == nil {
+				files = append(files, path)
+			}
+		}
+	}
+	return files
+}
