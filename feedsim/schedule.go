@@ -81,10 +81,10 @@ func scale(ticks, tick, most int64) int64 {
 
 // tickOf returns the smallest step of a pace column.
 func tickOf(typ tuple.Type) time.Duration {
-	switch {
-	case typ == tuple.Int || typ == tuple.Long:
+	switch typ {
+	case tuple.Int, tuple.Long:
 		return time.Second
-	case typ == tuple.Month:
+	case tuple.Month:
 		return civil.NanosPerDay
 	}
 	return max(typ.Tick(), 1)

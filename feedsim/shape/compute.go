@@ -63,7 +63,8 @@ func (c *computed) plan(symbols *tuple.Symbols) (*plan, error) {
 	p := &plan{known: slices.Clone(read)}
 	var broken []string // computed fields whose type is not known
 	for i, f := range c.fields {
-		column, err := len(p.known), error(nil)
+		var err error
+		column := len(p.known)
 		if f.Expr == "" {
 			column, err = p.pick(f, read)
 		} else if err = p.add(f, c.fields[i:], broken, c.env, symbols); len(p.known) == column {

@@ -86,9 +86,10 @@ func (r *sortReader) Read(b *tuple.Batch) error {
 			return r.merge.read(b)
 		}
 		err := r.inner.Read(r.in)
-		if err == nil {
+		switch err { //nolint:errorlint // a RowError may wrap an EOF
+		case nil:
 			err = r.load()
-		} else if err == io.EOF { //nolint:errorlint // a RowError may wrap an EOF
+		case io.EOF:
 			err = r.startMerge()
 		}
 		if err != nil {

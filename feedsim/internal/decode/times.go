@@ -234,8 +234,9 @@ func (c *clock) readDated(dayText, text []byte) (ticks, repeat int64, err error)
 		return 0, 0, err
 	}
 	later := day*civil.SecondsPerDay + civil.FloorDiv(nanos, civil.NanosPerSecond)
-	earlier, exists := later, true
+	earlier := later
 	if !absolute {
+		var exists bool
 		if earlier, later, exists = c.zone.Instant(later); !exists {
 			return 0, 0, fmt.Errorf("%.60q on %s does not exist in %s, whose clocks skip it: check the zone", text, dayText, c.zone.Location())
 		}
