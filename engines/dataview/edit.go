@@ -40,6 +40,11 @@ func (e *Engine) Update(clock int64, set map[string]any, keys ...Key) error {
 		}
 		rows.Clock = append(rows.Clock, clock)
 	}
+	for row, id := range ids {
+		if e.observer != nil {
+			e.tellCall(Updated, id, rows.Row(row), clock)
+		}
+	}
 	if err := e.sendUpdates(rows); err != nil {
 		return err
 	}
@@ -72,6 +77,7 @@ func (e *Engine) Delete(clock int64, keys ...Key) error {
 		return err
 	}
 	for _, id := range ids {
+		e.tellCall(Deleted, id, nil, clock)
 		e.remove(id, []int64{clock})
 	}
 	return e.send()
@@ -211,6 +217,11 @@ func sameKind(a, b tuple.Field) bool {
 }
 
 func (e *Engine) deleteRows(b *tuple.Batch, columns []int, lo, hi int) error {
+	for ; e.observer != nil && hi-lo > 1; lo++ {
+		if err := e.deleteRows(b, columns, lo, lo+1); err != nil {
+			return err
+		}
+	}
 	e.rows = e.rows[:0]
 	for row := lo; row < hi; row++ {
 		if err := e.Advance(b.Clock[row]); err != nil {
@@ -219,8 +230,10 @@ func (e *Engine) deleteRows(b *tuple.Batch, columns []int, lo, hi int) error {
 		id := e.table.keys.Find(b, columns, row)
 		if id < 0 {
 			e.stats.Dropped.UnknownKey++
+			e.tellRow(UnknownKey, b, columns, row)
 			continue
 		}
+		e.tellRow(Deleted, b, columns, row)
 		e.remove(id, b.Clock[row:row+1])
 		e.rows = append(e.rows, row)
 		e.stats.Used++

@@ -30,6 +30,7 @@ type Engine struct {
 	throttle throttle
 	now      int64 // the latest clock
 	stats    engines.Stats
+	observer func(Event) // may be nil
 
 	outlet, tableOutlet *outlet.Outlet
 	results             *tuple.Batch // not yet sent; empty between calls
@@ -90,7 +91,13 @@ func (e *Engine) Write(b *tuple.Batch, lo, hi int) error {
 	if err := checkTypes(b, e.input); err != nil || lo == hi {
 		return err
 	}
+	if e.observer != nil && hi-lo > 1 {
+		return tuple.RowByRow(e).Write(b, lo, hi)
+	}
 	hi, fault := e.choose(b, lo, hi)
+	if fault == nil && len(e.rows) == 0 {
+		e.tellRow(Filtered, b, e.keyColumns, lo)
+	}
 	var stamps *tuple.Column
 	if e.stamper != nil {
 		stamps = e.stamper.stamps(b.Clock[lo:hi])
@@ -104,8 +111,10 @@ func (e *Engine) Write(b *tuple.Batch, lo, hi int) error {
 			e.table.cells[len(e.input)].Set(id, stamps, row-lo)
 		}
 		if isNew {
+			e.tellRow(Added, b, e.keyColumns, row)
 			e.changed(added, id)
 		} else {
+			e.tellRow(Updated, b, e.keyColumns, row)
 			e.changed(updated, id)
 		}
 	}

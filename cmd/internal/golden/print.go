@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
 
 	"github.com/tickreplay/tickreplay/cmd/internal/compare"
+	"github.com/tickreplay/tickreplay/cmd/internal/layout"
 )
 
 // shown is how many differences of one file are printed.
@@ -41,9 +40,9 @@ func (p *Printer) Print(o *Outcome) {
 	label := map[Status]string{Passed: "ok", Updated: "updated", Failed: "FAIL", Broken: "ERROR"}[status]
 	style, rows := p.bad.Bold(true), ""
 	if status <= Updated {
-		style, rows = p.good, p.faint.Render("  "+plural(o.rows(), "row"))
+		style, rows = p.good, p.faint.Render("  "+layout.Plural(o.rows(), "row"))
 	}
-	fmt.Fprintf(p.w, "%s%s%s%s\n", style.Render(label), indent[len(label):], Safe(o.Path), rows)
+	fmt.Fprintf(p.w, "%s%s%s%s\n", style.Render(label), indent[len(label):], layout.Safe(o.Path), rows)
 	for _, line := range p.reasons(o) {
 		fmt.Fprintln(p.w, strings.TrimRight(indent+line, " "))
 	}
@@ -57,16 +56,16 @@ func (o *Outcome) Reasons() string {
 func (p *Printer) reasons(o *Outcome) (lines []string) {
 	if o.Err != nil {
 		for line := range strings.Lines(o.Err.Error()) {
-			lines = append(lines, Safe(strings.TrimSuffix(line, "\n")))
+			lines = append(lines, layout.Safe(strings.TrimSuffix(line, "\n")))
 		}
 	}
 	for _, c := range o.Checks {
 		switch c.Status() {
 		case Passed:
 		case Failed:
-			lines = append(append(lines, Safe(c.Summary())), p.details(&c)...)
+			lines = append(append(lines, layout.Safe(c.Summary())), p.details(&c)...)
 		default:
-			lines = append(lines, Safe(c.Summary()))
+			lines = append(lines, layout.Safe(c.Summary()))
 		}
 	}
 	return lines
@@ -90,38 +89,36 @@ func (p *Printer) details(c *Check) []string {
 	}
 	lines = append(lines, "")
 	if c.Hint != "" {
-		lines = append(lines, Safe(c.Hint), "")
+		lines = append(lines, layout.Safe(c.Hint), "")
 	}
 	return lines
 }
 
-// A cell is padded before it is coloured, so the columns line up either way.
-type cell struct {
-	text  string
-	style lipgloss.Style
-}
+type cell = layout.Cell
+
+func styled(text string, style lipgloss.Style) cell { return cell{Text: text, Style: style} }
 
 // table lays out differences of one table. As in a diff, - is the expected row and + the output's.
 func (p *Printer) table(list []compare.Difference) []string {
-	head := []cell{{Safe(list[0].Table), p.faint}, {"line", p.faint}, {"", p.faint}}
+	head := []cell{styled(list[0].Table, p.faint), styled("line", p.faint), {}}
 	for _, name := range list[0].Columns {
-		head = append(head, cell{Safe(name), p.faint})
+		head = append(head, styled(name, p.faint))
 	}
 	rows := [][]cell{head}
 	for _, d := range list {
-		kind, line := cell{d.Kind.String(), p.loud}, cell{strconv.FormatInt(d.Line, 10), p.faint}
+		kind, line := styled(d.Kind.String(), p.loud), styled(strconv.FormatInt(d.Line, 10), p.faint)
 		switch d.Kind {
 		case compare.Missing:
-			rows = append(rows, p.row(kind, line, cell{"-", p.bad}, d.Expected, d))
+			rows = append(rows, p.row(kind, line, styled("-", p.bad), d.Expected, d))
 		case compare.Extra:
-			rows = append(rows, p.row(kind, cell{}, cell{"+", p.good}, d.Got, d))
+			rows = append(rows, p.row(kind, cell{}, styled("+", p.good), d.Got, d))
 		case compare.Moved:
-			rows = append(rows, append(p.row(kind, line, cell{"~", p.plain}, d.Got, d), cell{fmt.Sprint("came as row ", d.Row), p.faint}))
+			rows = append(rows, append(p.row(kind, line, styled("~", p.plain), d.Got, d), styled(fmt.Sprint("came as row ", d.Row), p.faint)))
 		case compare.Changed:
-			rows = append(rows, p.row(kind, line, cell{"-", p.bad}, d.Expected, d), p.row(cell{}, cell{}, cell{"+", p.good}, d.Got, d))
+			rows = append(rows, p.row(kind, line, styled("-", p.bad), d.Expected, d), p.row(cell{}, cell{}, styled("+", p.good), d.Got, d))
 		}
 	}
-	return layOut(rows)
+	return layout.Table(rows)
 }
 
 // row leaves out of a changed row's second line the cells that are the same.
@@ -130,39 +127,16 @@ func (p *Printer) row(kind, line, sign cell, texts []string, d compare.Differenc
 	for i, text := range texts {
 		switch {
 		case d.Differs[i]:
-			cells = append(cells, cell{Safe(clip(text, 200)), sign.style.Bold(true)})
+			cells = append(cells, styled(layout.Clip(text, 200), sign.Style.Bold(true)))
 		case d.Kind != compare.Changed:
-			cells = append(cells, cell{Safe(clip(text, 40)), sign.style})
-		case sign.text == "-":
-			cells = append(cells, cell{Safe(clip(text, 40)), p.plain})
+			cells = append(cells, styled(layout.Clip(text, 40), sign.Style))
+		case sign.Text == "-":
+			cells = append(cells, styled(layout.Clip(text, 40), p.plain))
 		default:
 			cells = append(cells, cell{})
 		}
 	}
 	return cells
-}
-
-func layOut(rows [][]cell) (lines []string) {
-	var widths []int
-	for _, row := range rows {
-		for i, c := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], lipgloss.Width(c.text))
-		}
-	}
-	for _, row := range rows {
-		var line strings.Builder
-		for i, c := range row {
-			if c.text != "" {
-				line.WriteString(c.style.Render(c.text))
-			}
-			line.WriteString(strings.Repeat(" ", widths[i]-lipgloss.Width(c.text)+2))
-		}
-		lines = append(lines, strings.TrimRight(line.String(), " "))
-	}
-	return lines
 }
 
 // Total writes how many tests had each status.
@@ -181,35 +155,5 @@ func (p *Printer) Total(outcomes []*Outcome) {
 	if slices.Max(counts[Failed:]) > 0 {
 		style = p.bad
 	}
-	fmt.Fprintln(p.w, style.Bold(true).Render(plural(int64(len(outcomes)), "test")+": "+strings.Join(parts, ", ")))
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func clip(text string, most int) string {
-	if utf8.RuneCountInString(text) > most {
-		return string([]rune(text)[:most-1]) + "…"
-	}
-	return text
-}
-
-// Safe spells out whatever a terminal would act on, or would not show.
-func Safe(text string) string {
-	var safe strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
-			safe.WriteRune(r)
-		} else {
-			quoted := strconv.QuoteToASCII(text[:size])
-			safe.WriteString(quoted[1 : len(quoted)-1])
-		}
-		text = text[size:]
-	}
-	return safe.String()
+	fmt.Fprintln(p.w, style.Bold(true).Render(layout.Plural(int64(len(outcomes)), "test")+": "+strings.Join(parts, ", ")))
 }

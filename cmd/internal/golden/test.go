@@ -98,8 +98,8 @@ func (t *test) run(ctx context.Context) (err error) {
 			c.Updated = true
 		case t.writers[e.spec] != nil:
 			c.Hint = fmt.Sprintf("It is left alone, since %s expects it too.", t.writers[e.spec].outcome.Path)
-		case len(c.Result.Differences) > 0:
-			c.Hint = explainCommand(s, run, c.Result.Differences[0])
+		default:
+			c.Hint = explainCommand(s, run, c.Result.Differences)
 		}
 		t.outcome.Checks = append(t.outcome.Checks, c)
 	}

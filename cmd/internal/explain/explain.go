@@ -1,0 +1,232 @@
+// Package explain answers why one row of an engine's results is what it is, or is
+// missing. It replays the scenario with an observer on the engine, and keeps only
+// what concerns that row.
+package explain
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/layout"
+	"github.com/tickreplay/tickreplay/cmd/internal/rehearsal"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/engines"
+	"github.com/tickreplay/tickreplay/feedsim"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/suggest"
+)
+
+// A Question names a result row.
+type Question struct {
+	Engine string   // may be left out if there is only one
+	At     string   // a data view may leave it out, for the end of the run
+	Keys   []string // a value for each key column; with none, the first few keys are explained
+	Rows   int      // the most rows in one list; 0 is all
+}
+
+// Command returns the question as a line for a POSIX shell.
+func (q Question) Command(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	line := "tickreplay explain " + quote(path) + " --engine " + quote(q.Engine)
+	if q.At != "" {
+		line += " --at " + quote(q.At)
+	}
+	for _, key := range q.Keys {
+		line += " --key " + quote(key)
+	}
+	return line
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:+@,-]+$`)
+
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	if safe := layout.Safe(word); safe != word { // what cannot be printed is spelt out, byte by byte
+		var text strings.Builder
+		for _, b := range []byte(word) {
+			if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+				fmt.Fprintf(&text, `\x%02x`, b)
+			} else {
+				text.WriteByte(b)
+			}
+		}
+		return "$'" + text.String() + "'"
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// A BadQuestion is a question that does not fit the scenario.
+type BadQuestion struct{ error }
+
+func badf(format string, args ...any) error { return BadQuestion{fmt.Errorf(format, args...)} }
+
+// An inquiry is what the explanations of all kinds of engine share.
+type inquiry struct {
+	Question
+	scenario *scenario.Scenario
+	stdin    []byte
+	spec     *scenario.Engine
+	input    tuple.Schema
+	text     *tuple.Text
+	page     *page
+
+	run     *scenario.Run  // the latest that was built
+	engine  engines.Engine // of that run
+	results tuple.Sink     // is given the engine's results
+}
+
+// Explain writes the answer to w. If the replay fails part of the way, it explains
+// what had happened by then, and returns the error.
+func Explain(ctx context.Context, w io.Writer, s *scenario.Scenario, stdin io.Reader, q Question) (err error) {
+	in := &inquiry{Question: q, scenario: s, page: newPage(w)}
+	if slices.ContainsFunc(s.Streams, func(s scenario.Stream) bool { return slices.Contains(s.File, "-") }) {
+		if in.stdin, err = io.ReadAll(stdin); err != nil { // since it may be replayed twice
+			return err
+		}
+	}
+	if in.Engine == "" && len(s.Engines) == 1 {
+		in.Engine = s.Engines[0].Name
+	}
+	if err := in.build(ctx); err != nil {
+		return err
+	}
+	if err := s.Locate("", rehearsal.Check(s, stdin)); err != nil {
+		return err
+	}
+	if err := in.findSpec(); err != nil {
+		return err
+	}
+	input, _ := in.run.Table(in.spec.Input[0])
+	in.input, in.text = input.Schema, tuple.NewText(in.run.Zone())
+	if in.spec.Kind == "dataview" {
+		err = in.explainView(ctx)
+	} else {
+		err = in.explainWindow(ctx)
+	}
+	if errors.As(err, new(BadQuestion)) || ctx.Err() != nil {
+		return err
+	}
+	in.tellOfStreams()
+	if err != nil {
+		in.page.heading("The replay stopped at an error, so this is only what had happened by then.")
+	}
+	return errors.Join(err, in.page.flush())
+}
+
+func (in *inquiry) build(ctx context.Context) (err error) {
+	o := rehearsal.Options(in.scenario, bytes.NewReader(in.stdin))
+	o.Tap = func(table output.Table) tuple.Sink {
+		if table.Name != in.Engine {
+			return nil
+		}
+		return tuple.SinkFunc(func(b *tuple.Batch, lo, hi int) error {
+			if in.results == nil {
+				return nil
+			}
+			return in.results.Write(b, lo, hi)
+		})
+	}
+	if in.run, err = in.scenario.Build(ctx, o); err != nil {
+		return err
+	}
+	for _, e := range in.run.Engines() {
+		if e.Name() == in.Engine {
+			in.engine = e
+		}
+	}
+	return nil
+}
+
+func (in *inquiry) findSpec() error {
+	var names []string
+	for i, e := range in.scenario.Engines {
+		if names = append(names, e.Name); e.Name == in.Engine {
+			in.spec = &in.scenario.Engines[i]
+			return nil
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return badf("%s has no engine, and explain is for an engine's results", in.scenario.Path)
+	case in.Engine == "":
+		return badf("choose an engine with --engine: %s", strings.Join(names, ", "))
+	}
+	return badf("--engine: there is no engine %q%s", in.Engine, suggest.Hint(in.Engine, names))
+}
+
+// tellOfStreams points out the rows that never reached the engine.
+func (in *inquiry) tellOfStreams() {
+	for _, s := range in.run.Replay().Stats().Streams {
+		var parts []string
+		for _, c := range []engines.Count{
+			{Rows: s.Filtered, Reason: "by its filter"}, {Rows: s.Dropped, Reason: "for stepping back in time"}, {Rows: s.Skipped, Reason: "as empty or before the start"},
+		} {
+			if c.Rows > 0 {
+				parts = append(parts, layout.Plural(c.Rows, "row")+" "+c.Reason)
+			}
+		}
+		if len(parts) > 0 && in.feeds(s.Name, in.spec) {
+			in.page.gap()
+			in.page.line(0, "Over the whole run the stream %s left out %s. No engine saw those.", s.Name, strings.Join(parts, " and "))
+		}
+	}
+}
+
+func (in *inquiry) feeds(stream string, e *scenario.Engine) bool {
+	inputs := slices.Concat(e.Input, e.DeleteFrom)
+	return slices.Contains(inputs, stream) || slices.ContainsFunc(in.scenario.Engines, func(before scenario.Engine) bool {
+		return slices.Contains(inputs, before.Name) && in.feeds(stream, &before)
+	})
+}
+
+// show returns a value's text for a table.
+func (in *inquiry) show(v tuple.Value) string {
+	if v.Null {
+		return "null"
+	}
+	text := string(in.text.AppendValue(nil, v))
+	if text == "" || text == "null" || text != strings.TrimSpace(text) {
+		return `"` + text + `"`
+	}
+	return text
+}
+
+func (in *inquiry) showAll(values []tuple.Value) (cells []string) {
+	for _, v := range values {
+		cells = append(cells, layout.Clip(in.show(v), 60))
+	}
+	return cells
+}
+
+// showClock returns a time of the feed clock, as a time of day if the feed has no dates.
+func (in *inquiry) showClock(clock int64) string {
+	v := tuple.Value{Type: tuple.NanoTimestamp, Int: clock}
+	switch dated := feedsim.IsDated(in.run.Replay().Stats().Origin); {
+	case clock%1e6 == 0 && dated:
+		v = tuple.Value{Type: tuple.Timestamp, Int: clock / 1e6}
+	case clock%1e6 == 0:
+		v = tuple.Value{Type: tuple.Time, Int: clock / 1e6}
+	case !dated:
+		v.Type = tuple.NanoTime
+	}
+	return in.show(v)
+}
+
+// where names a row of input: by file and line, or else by its number among the engine's rows.
+func where(b *tuple.Batch, row int, number int64) string {
+	if file, line := b.Where(row); file != "" {
+		return fmt.Sprintf("%s:%d", file, line)
+	}
+	return fmt.Sprint("input row ", number)
+}
