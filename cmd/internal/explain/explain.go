@@ -223,10 +223,20 @@ func (in *inquiry) showClock(clock int64) string {
 	return in.show(v)
 }
 
-// where names a row of input: by file and line, or else by its number among the engine's rows.
-func where(b *tuple.Batch, row int, number int64) string {
-	if file, line := b.Where(row); file != "" {
-		return fmt.Sprintf("%s:%d", file, line)
+// A place names a row of input: by file and line, or else by its number among the engine's rows.
+type place struct {
+	file         string
+	line, number int64
+}
+
+func where(b *tuple.Batch, row int, number int64) place {
+	file, line := b.Where(row)
+	return place{file, line, number}
+}
+
+func (p place) String() string {
+	if p.file == "" {
+		return fmt.Sprint("input row ", p.number)
 	}
-	return fmt.Sprint("input row ", number)
+	return fmt.Sprintf("%s:%d", p.file, p.line)
 }

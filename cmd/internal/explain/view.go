@@ -108,7 +108,7 @@ func (v *viewer) observe(e dataview.Event) {
 		h.chosen, h.kept = true, v.choose(name)
 	}
 	if e.Batch != nil {
-		from = where(e.Batch, e.Row, v.rows)
+		from = where(e.Batch, e.Row, v.rows).String()
 	}
 	c := &change{effect: e.Effect, from: from}
 	if later {

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,9 +16,9 @@ type story struct {
 	chosen, kept bool // it has something to tell, and there is room to tell it
 
 	used, dropped, timeless, results list
-	end                              *ending // nil while the window is open
-	before, after                    string  // the key's nearest rows outside the window
-	open                             bool    // it holds rows that no result reports
+	end                              *ending   // nil while the window is open
+	before, after                    neighbour // the key's nearest rows outside the window
+	open                             bool      // it holds rows that no result reports
 }
 
 type ending struct {
@@ -102,16 +101,16 @@ func (w *witness) Row(e engines.RowEvent) {
 		return
 	}
 	add := func(l *list, most int, why ...string) {
-		l.add(most, slices.Concat([]string{where(e.Batch, e.Row, w.rows)}, w.showAll(e.Batch.Row(e.Row)), why)...)
+		l.add(most, slices.Concat([]string{where(e.Batch, e.Row, w.rows).String()}, w.showAll(e.Batch.Row(e.Row)), why)...)
 	}
 	switch {
 	case e.Time.Null:
 		add(&s.timeless, 1)
 	case !w.concerns(e):
 		if e.Fate == engines.Used && e.Last.Int < w.window.Label.Int {
-			s.before = w.mention(e)
-		} else if e.Fate == engines.Used && s.after == "" {
-			s.after = w.mention(e)
+			s.before = w.neighbour(e)
+		} else if e.Fate == engines.Used && s.after.number == 0 {
+			s.after = w.neighbour(e)
 		}
 	case !w.keep(s, name):
 	case e.Fate == engines.Used:
@@ -122,8 +121,22 @@ func (w *witness) Row(e engines.RowEvent) {
 	}
 }
 
-func (w *witness) mention(e engines.RowEvent) string {
-	return where(e.Batch, e.Row, w.rows) + " at " + w.show(e.Time)
+// A neighbour is a row outside the window, or with number 0 none.
+type neighbour struct {
+	place
+	time tuple.Value
+}
+
+func (w *witness) neighbour(e engines.RowEvent) neighbour {
+	return neighbour{where(e.Batch, e.Row, w.rows), e.Time}
+}
+
+func (w *witness) mention(side string, n neighbour) {
+	if n.number == 0 {
+		w.page.line(1, "There is no row %s it.", side)
+	} else {
+		w.page.line(1, "The nearest row %s it is %s, at %s.", side, n.place, w.show(n.time))
+	}
 }
 
 // Window pairs events with results by counting: each event that changes something is followed by one.
@@ -139,13 +152,16 @@ func (w *witness) Window(e engines.WindowEvent) {
 		return
 	}
 	cause := string(e.Trigger)
+	if len(e.Key) == 0 {
+		cause = strings.Replace(cause, " of its key", "", 1)
+	}
 	switch {
 	case e.Batch != nil:
 		number := w.rows + 1 // a row is reported after what it closes
 		if e.Trigger == engines.ByUpdateRow && !w.isPositive(w.spec.UpdateTime) {
 			number--
 		}
-		cause += ": " + where(e.Batch, e.Row, number)
+		cause += ": " + where(e.Batch, e.Row, number).String()
 		if !e.Early {
 			cause += " (" + strings.Join(w.showAll(e.Batch.Row(e.Row)), ", ") + ")"
 		}
@@ -192,6 +208,8 @@ func (w *witness) tellEdges() {
 	}
 	if window.ClosedRight {
 		span = "%s < %s <= %s"
+	} else if w.holdsRight() {
+		span = "%s <= %s <= %s"
 	}
 	for i, left := range window.Lefts {
 		size := ""
@@ -200,12 +218,17 @@ func (w *witness) tellEdges() {
 		}
 		p.line(1, span+"%s", w.show(left), time, w.show(window.Right), size)
 	}
-	p.line(1, "%s.", capital(window.Rule))
+	for part := range strings.SplitSeq(window.Rule, "; ") {
+		p.line(1, "%s.", capital(strings.TrimPrefix(part, "and ")))
+	}
 }
 
 func (w *witness) tell(subject string, s *story) {
 	p, columns := w.page, append([]string{"from"}, w.input.Names()...)
 	verdict, why := w.verdict(s)
+	if subject == "" {
+		verdict = capital(verdict)
+	}
 	p.heading("%s%s", subject, verdict)
 	if s.results.count > 0 {
 		p.table(append([]string{"row"}, w.engine.Schema().Names()...), &s.results)
@@ -217,7 +240,8 @@ func (w *witness) tell(subject string, s *story) {
 		p.line(1, "%s used:", layout.Plural(s.used.count, "row"))
 		p.table(columns, &s.used)
 	} else {
-		p.line(1, "The row before is %s. The row after is %s.", cmp.Or(s.before, "none"), cmp.Or(s.after, "none"))
+		w.mention("before", s.before)
+		w.mention("after", s.after)
 	}
 	if s.dropped.count > 0 {
 		p.line(1, "%s dropped:", layout.Plural(s.dropped.count, "row"))
@@ -247,9 +271,9 @@ func (w *witness) verdict(s *story) (verdict string, why []string) {
 		return "no result, since the window was still open when the run ended", []string{"It waits for " + w.closer() + ". " + flush}
 	case !fills:
 		why = []string{"An empty window gives a row only with fill."}
-	case s.before == "":
+	case s.before.number == 0:
 		why = []string{"Nothing is filled before a key's first row."}
-	case s.after == "":
+	case s.after.number == 0:
 		why = []string{"An empty window is filled when it closes, and this one waits for " + w.closer() + "."}
 	default:
 		why = []string{"Nothing is filled on a day with no rows, or between the purge of a key and its next row."}
@@ -273,7 +297,7 @@ func (w *witness) closer() string {
 	switch {
 	case w.isPositive(spec.AcceptedDelay):
 		text += fmt.Sprintf(" that is past %s by the acceptedDelay of %s", edge, spec.AcceptedDelay)
-	case w.window.ClosedRight || strings.Contains(w.window.Rule, "mergeSessionEnd"):
+	case w.holdsRight():
 		text += " after " + edge
 	default:
 		text += " at or after " + edge
@@ -285,6 +309,11 @@ func (w *witness) closer() string {
 		text += ", or the forceTriggerSessionEndTime timer"
 	}
 	return text
+}
+
+// holdsRight reports whether a row exactly on the right edge is in the window.
+func (w *witness) holdsRight() bool {
+	return w.window.ClosedRight || strings.Contains(w.window.Rule, "mergeSessionEnd")
 }
 
 func (w *witness) isPositive(l engines.Length) bool {

@@ -47,7 +47,13 @@ func changedAt(spec *scenario.Engine, d compare.Difference) string {
 	if cells == nil {
 		cells = d.Expected
 	}
-	if i := slices.Index(d.Columns, slices.Concat(spec.TimeColumn, []string{""})[0]); i >= 0 && cells[i] != "null" && cells[i] != "(ignored)" {
+	i := len(cells) - 1 // where system time puts its stamp
+	if len(spec.TimeColumn) == 0 {
+		return ""
+	} else if spec.UseSystemTime != nil && !*spec.UseSystemTime {
+		i = slices.Index(d.Columns, spec.TimeColumn[0])
+	}
+	if i >= 0 && cells[i] != "null" && cells[i] != "(ignored)" {
 		return cells[i]
 	}
 	return ""
