@@ -86,10 +86,10 @@ func (r *sortReader) Read(b *tuple.Batch) error {
 			return r.merge.read(b)
 		}
 		err := r.inner.Read(r.in)
-		switch err { //nolint:errorlint // a RowError may wrap an EOF
+		switch err {
 		case nil:
 			err = r.load()
-		case io.EOF:
+		case io.EOF: //nolint:errorlint // a RowError may wrap an EOF
 			err = r.startMerge()
 		}
 		if err != nil {
