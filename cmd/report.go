@@ -44,14 +44,19 @@ func buildWithReport(c *cobra.Command, s *scenario.Scenario, o scenario.Options,
 	}, nil
 }
 
-// filesOf lists a scenario's own file, and those of its outputs.
+// filesOf lists a scenario's own file, and those that its streams and outputs name.
 func filesOf(s *scenario.Scenario) []string {
-	files := []string{s.Path}
+	var named []string
+	for _, stream := range s.Streams {
+		named = append(named, stream.File...)
+	}
 	for _, o := range s.Outputs {
-		for _, written := range []string{o.To, o.Expect} {
-			if path, err := s.Resolve(written); written != "" && err == nil {
-				files = append(files, path)
-			}
+		named = append(named, o.To, o.Expect)
+	}
+	files := []string{s.Path}
+	for _, name := range named {
+		if path, err := s.Resolve(name); name != "" && name != "-" && err == nil {
+			files = append(files, path)
 		}
 	}
 	return files

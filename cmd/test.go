@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickreplay/tickreplay/cmd/internal/golden"
 	"github.com/tickreplay/tickreplay/cmd/internal/report"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
 )
 
 type testCommand struct {
@@ -61,8 +62,10 @@ func (t *testCommand) run(c *cobra.Command, args []string) error {
 	case err != nil:
 		return usagef("%w", err)
 	}
-	if err := checkSideFiles(paths, t.junit, t.csv, t.report); err != nil {
-		return err
+	if t.junit+t.csv+t.report != "" {
+		if err := checkSideFiles(filesOfAll(paths), t.junit, t.csv, t.report); err != nil {
+			return err
+		}
 	}
 
 	printer, code := golden.NewPrinter(c.OutOrStdout()), 0
@@ -91,6 +94,16 @@ func (t *testCommand) run(c *cobra.Command, args []string) error {
 		return &exitError{code: code}
 	}
 	return err
+}
+
+// filesOfAll lists the files that the scenarios name outright.
+func filesOfAll(paths []string) (files []string) {
+	for _, path := range paths {
+		if s, _ := scenario.Load(path); s != nil { // the test reports its problems
+			files = append(files, filesOf(s)...)
+		}
+	}
+	return files
 }
 
 func testCode(o *golden.Outcome) int {

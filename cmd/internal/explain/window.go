@@ -40,7 +40,7 @@ func (in *inquiry) explainWindow(ctx context.Context) error {
 	window, at, found, err := in.locate(ctx)
 	if !found && err == nil {
 		if stats := in.engine.Stats(); stats.Used > 0 {
-			in.page.heading("%s has no window at %s or after it.", in.Engine, in.show(at))
+			in.page.heading("%s has no window at %s or after it%s.", in.Engine, in.show(at), in.outside())
 		} else {
 			in.page.heading("%s has no windows, since it used no row.", in.Engine)
 			in.page.line(1, "It received %s%s.", layout.Plural(stats.Received, "row"), reasons(stats))
@@ -63,6 +63,14 @@ func (in *inquiry) explainWindow(ctx context.Context) error {
 		w.each("No key has a row or a result in this window.", w.tell)
 	}
 	return err
+}
+
+// outside says why a time is in no window.
+func (in *inquiry) outside() string {
+	if len(in.spec.SessionBegin) > 0 && len(in.spec.SubWindow) == 0 {
+		return ": windows lie only in sessions, on days that have rows"
+	}
+	return ""
 }
 
 func reasons(stats engines.Stats) (text string) {
@@ -198,7 +206,7 @@ func (w *witness) tellEdges() {
 	switch {
 	case w.at == window.Label:
 	case w.at.Int < window.Left.Int || w.at.Int > window.Right.Int:
-		p.line(1, "No window is labelled %s or holds it. This is the next.", w.show(w.at))
+		p.line(1, "No window is labelled %s or holds it%s. This is the next.", w.show(w.at), w.outside())
 	default:
 		p.line(1, "No window is labelled %s. This one holds it.", w.show(w.at))
 	}
@@ -279,7 +287,7 @@ func (w *witness) verdict(s *story) (verdict string, why []string) {
 		why = []string{"Nothing is filled on a day with no rows, or between the purge of a key and its next row."}
 	}
 	if s.dropped.count > 0 {
-		return "no result, since all of the window's rows were dropped", why
+		return "no result, since no row was used", why
 	}
 	return "no result, since the window has no rows", why
 }

@@ -59,6 +59,9 @@ func (t *test) perform(ctx context.Context) {
 
 func (t *test) run(ctx context.Context) (err error) {
 	s := t.scenario
+	if err := s.Locate("", rehearsal.Check(s, t.options.Stdin)); err != nil {
+		return cmp.Or(t.outcome.Err, err) // what Load found may be the cause
+	}
 	options := rehearsal.Options(s, t.options.Stdin)
 	options.Functions, options.Warn = t.options.Functions, t.warn
 	nowhere := options.Destination
@@ -112,7 +115,6 @@ func (t *test) check(run *scenario.Run) error {
 	if len(t.expects) == 0 {
 		errs.Addf("outputs", "there is nothing to test: give an output an expect, such as `outputs: [{from: %s, expect: expected.csv}]`, and --update writes that file", lastTable(t.scenario))
 	}
-	errs.Add("", rehearsal.Check(t.scenario, t.options.Stdin))
 	for i := range t.scenario.Outputs {
 		o := &t.scenario.Outputs[i]
 		if o.Expect == "" || !t.options.Update {
