@@ -11,9 +11,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tickreplay/tickreplay/cmd/internal/compare"
 	"github.com/tickreplay/tickreplay/cmd/internal/survey"
 	"github.com/tickreplay/tickreplay/cmd/scenario"
 	"github.com/tickreplay/tickreplay/feedsim"
+	"github.com/tickreplay/tickreplay/feedsim/output"
 )
 
 type checkCommand struct {
@@ -68,10 +70,10 @@ func (k *checkCommand) run(c *cobra.Command, args []string) error {
 	}
 	k.overrides.apply(s)
 	stdout, stderr := c.OutOrStdout(), &lockedWriter{w: c.ErrOrStderr()}
-	o := scenario.Options{Stdin: c.InOrStdin(), DryRun: true, Warn: func(message string) { say(stderr, "warning: %s", message) }}
+	o := scenario.Options{Stdin: c.InOrStdin(), DryRun: true, Destination: checkComparison, Warn: func(message string) { say(stderr, "warning: %s", message) }}
 
 	// A survey of several passes builds changed scenarios, so the one as written is built first.
-	if !k.data || s.Clock.Live || !survey.NeedsOnePass(s) {
+	if !k.data || isLive(s) || !survey.NeedsOnePass(s) {
 		asWritten := o
 		if k.data {
 			asWritten.Warn = nil // the survey says it all again
@@ -80,8 +82,8 @@ func (k *checkCommand) run(c *cobra.Command, args []string) error {
 		switch {
 		case err != nil:
 			return err
-		case k.data && s.Clock.Live:
-			return usagef("%s has clock.live, so its rows are those that arrive while it runs: check it without --data", args[0])
+		case k.data && isLive(s):
+			return usagef("%s takes the rows that arrive while it runs: check it without --data", args[0])
 		case k.data && slices.Contains(run.Inputs(), "-"):
 			return usagef("%s takes more than one pass to look at, and stdin can be read once: save it to a file first", args[0])
 		case !k.data:
@@ -97,6 +99,24 @@ func (k *checkCommand) run(c *cobra.Command, args []string) error {
 	warnOfLooseEnds(s, o.Warn)
 	printSurvey(stdout, found, s)
 	return badRows(found)
+}
+
+// isLive reports whether a scenario takes rows as they arrive, which leaves none to look at beforehand.
+func isLive(s *scenario.Scenario) bool {
+	return s.Clock.Live || slices.ContainsFunc(s.Streams, func(s scenario.Stream) bool { return s.File == nil && s.SQL == nil && s.Generate == nil })
+}
+
+// checkComparison finds the mistakes in an output's compare, and leaves it its own destination.
+func checkComparison(o *scenario.Output, tables []output.Table, options output.Options) (scenario.Destination, error) {
+	if o.Expect == "" {
+		return nil, nil
+	}
+	how := compare.Options{Order: compare.Order(o.Compare.Order), Ignore: o.Compare.Ignore, Output: options}
+	if o.Compare.Tolerance != nil {
+		how.Tolerance = *o.Compare.Tolerance
+	}
+	_, err := compare.New(o.Expect, tables, how)
+	return nil, err
 }
 
 func warnOfLooseEnds(s *scenario.Scenario, warn func(string)) {
@@ -136,11 +156,11 @@ func printSurvey(w io.Writer, found *survey.Survey, s *scenario.Scenario) {
 			say(w, "%s", stream.Name)
 		}
 		rows := humanize.Comma(stream.Read)
-		if left := counts(0, count(stream.Skipped, "skipped"), count(stream.Filtered, "filtered")); left != "" {
+		if left := counts(0, count(stream.Skipped+stream.Rejected-stream.Bad, "skipped"), count(stream.Filtered, "filtered")); left != "" {
 			rows += " (" + left + ")"
 		}
 		line("rows", "%s", rows)
-		line("bad rows", "%s", humanize.Comma(stream.Rejected))
+		line("bad rows", "%s", humanize.Comma(stream.Bad))
 		if !stream.Paced {
 			line("time span", "none: with no pace, all rows are due at once")
 		}
@@ -187,10 +207,10 @@ func badRows(found *survey.Survey) error {
 		for _, row := range stream.FirstBad {
 			errs = append(errs, row)
 		}
-		if more := stream.Rejected - int64(len(stream.FirstBad)); more > 0 {
+		if more := stream.Bad - int64(len(stream.FirstBad)); more > 0 {
 			errs = append(errs, fmt.Errorf("and %s more in %s", humanize.Comma(more), stream.Name))
 		}
-		total += stream.Rejected
+		total += stream.Bad
 	}
 	if total == 0 {
 		return nil

@@ -19,9 +19,9 @@ func (c *Config) check() error {
 	if c.TupleBuffer < 0 {
 		errs.Addf("tupleBufferSize", "the tuple buffer's size cannot be negative")
 	}
-	if c.MaxGap < 0 || c.MaxTime < 0 || c.MaxTuples < 0 {
-		errs.Addf("", "maxGap, maxTime and maxTuples cannot be negative")
-	}
+	notNegative(&errs, "maxGap", int64(c.MaxGap))
+	notNegative(&errs, "maxTime", int64(c.MaxTime))
+	notNegative(&errs, "maxTuples", c.MaxTuples)
 	if c.Live && (c.Resumable || c.Prefill || c.MaxGap > 0 || c.From.IsSet() || c.Speed != 0 && c.Speed != 1 && c.Speed != Max) {
 		errs.Addf("clock.live", "a live clock follows the arrival of rows, so it takes no speed, prefill, maxGap, from or checkpoint")
 	}
@@ -67,6 +67,12 @@ func (c *Config) checkFollowing() error {
 		refuse(s.MaxTuples != 0, prefix, "maxTuples")
 	}
 	return errs.Err()
+}
+
+func notNegative(errs *setting.Errors, key string, n int64) {
+	if n < 0 {
+		errs.Addf(key, "%s cannot be negative", key)
+	}
 }
 
 // paceColumn returns the index of the source's column that paces the stream, or -1.
@@ -118,9 +124,11 @@ func (s *Stream) check(live bool) error {
 	case s.SyncGroup != "" && p.StartZero:
 		errs.Addf("pace.start", "start: zero cannot go with syncGroup, whose members all count from the earliest first value")
 	}
-	if s.Laps < Forever || s.LapTuples < 0 || s.MaxTuples < 0 {
-		errs.Addf("", "loop, lapTuples and maxTuples cannot be negative")
+	if s.Laps != Forever {
+		notNegative(&errs, "loop", int64(s.Laps))
 	}
+	notNegative(&errs, "lapTuples", s.LapTuples)
+	notNegative(&errs, "maxTuples", s.MaxTuples)
 	if live && (s.Laps == Forever || s.Laps > 1) {
 		errs.Addf("loop", "with clock.live, a stream cannot loop")
 	}

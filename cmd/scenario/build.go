@@ -128,6 +128,10 @@ func (r *Run) declare() error {
 	}
 	for i := range r.scenario.Engines {
 		spec := &r.scenario.Engines[i]
+		if meant := suggest.Closest(spec.Kind, engineKinds); meant != "" && meant != spec.Kind { // so that the checks can go on
+			spec = new(*spec)
+			spec.Kind = meant
+		}
 		t := add(spec.Name, setting.Key("engines", i))
 		t.engine = &engine{spec: spec}
 		r.declared = append(r.declared, t)
@@ -142,6 +146,9 @@ func (r *Run) lookUp(names []string) (tables []*table, err error) {
 		switch t := r.tables[name]; {
 		case t == nil:
 			errs.Addf(setting.Key(i), "unknown stream or engine %q%s", name, suggest.Hint(name, r.names))
+			if meant := suggest.Closest(name, r.names); meant != "" && len(names) == 1 { // so that the checks can go on
+				tables = append(tables, r.tables[meant])
+			}
 		case slices.Contains(tables, t):
 			errs.Addf(setting.Key(i), "%q is listed twice", name)
 		default:
@@ -185,7 +192,7 @@ func (r *Run) connect(sound bool) (err error) {
 		Symbols: r.symbols, Zone: r.zone, Speed: float64(s.Speed), MaxGap: time.Duration(s.MaxGap), Unbuffered: r.buffer == 0,
 		TupleBuffer: s.TupleBufferSize, Prefill: s.Prefill, Start: s.Clock.Start, End: s.Clock.End, Live: s.Clock.Live,
 		From: s.From, To: s.To, MaxTime: time.Duration(s.MaxTime), MaxTuples: s.MaxTuples, ShiftTimes: s.ShiftTimes,
-		FlushWindows: s.Flush, Resumable: r.resumable(), LongWait: r.announceWait, Reject: r.options.Reject, Clock: r.options.Clock,
+		FlushWindows: s.Flush, Resumable: r.resumable(), LongWait: r.announceWait, Clock: r.options.Clock,
 	}
 	var errs setting.Errors
 	if s.ShiftTimes && s.Loop == 0 && !slices.ContainsFunc(s.Streams, func(s Stream) bool { return s.Loop != 0 }) {
@@ -195,7 +202,7 @@ func (r *Run) connect(sound bool) (err error) {
 		r.rejects = &rejects{fs: r.fs, path: r.options.Rejects}
 		c.Reject = r.rejects.add
 	} else {
-		c.Reject = r.skipStrayQuotes()
+		c.Reject = either(r.skipStrayQuotes(), r.options.Reject)
 	}
 	if sound {
 		r.wire()

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tickreplay/tickreplay/internal/limits"
 	"github.com/tickreplay/tickreplay/internal/setting"
-	"github.com/tickreplay/tickreplay/internal/suggest"
 )
 
 // A decoder fills the scenario's structs from YAML. Unlike the library's own, it
@@ -23,6 +22,7 @@ type decoder struct {
 	left     int // values, each use of an alias counted anew
 	depth    int
 	tooLarge error
+	readAs   map[*yaml.Node]string // unknown keys, and those that they were taken for
 }
 
 // A selfDecoder has more than one form in the file.
@@ -66,6 +66,8 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) {
 		d.value(v.Elem(), n, key)
 	case kind == reflect.Interface:
 		d.anything(v, n, key)
+	case kind == reflect.Slice && byName(n, v.Type().Elem()) != "":
+		d.errs.Addf(key, "%s is a list, in which each item has a name: start an item with \"- name: %s\"", subject(key), byName(n, v.Type().Elem()))
 	case kind == reflect.Slice:
 		items := []*yaml.Node{n}
 		if n.Kind == yaml.SequenceNode {
@@ -141,25 +143,18 @@ func (d *decoder) scalar(v reflect.Value, n *yaml.Node, key string) {
 }
 
 func (d *decoder) fields(v reflect.Value, n *yaml.Node, key string) {
-	fields := keysOf(v.Type())
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Tag.Get("key")
-	}
+	fields, names := keysOf(v.Type()), keyNames(v.Type())
 	pairs := d.pairs(n, key)
 	for _, p := range pairs {
 		name := p.key.Value
 		if !slices.Contains(names, name) {
-			hint := suggest.Hint(name, names)
-			if isNull(p.value) && p.value.Value == "" && n.Style == yaml.FlowStyle {
-				hint = ": if it is part of the value before it, put that value in quotes, as YAML splits it at the comma"
-			}
+			meant, hint := explainKey(v.Type(), p, n.Style == yaml.FlowStyle)
 			d.errs.Add(key, &placed{p.key, fmt.Errorf("unknown key %q%s", name, hint)})
 			// Reading it as the key that was meant spares the user the errors that would follow from its absence.
-			name = suggest.Closest(name, names)
-			if name == "" || slices.ContainsFunc(pairs, func(p pair) bool { return p.key.Value == name }) {
+			if name = meant; name == "" || slices.ContainsFunc(pairs, func(p pair) bool { return p.key.Value == name }) {
 				continue
 			}
+			d.readAs[p.key] = name
 		}
 		d.value(v.FieldByIndex(fields[slices.Index(names, name)].Index), p.value, setting.Key(key, name))
 	}

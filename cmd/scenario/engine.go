@@ -2,7 +2,9 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tickreplay/tickreplay/engines"
 	"github.com/tickreplay/tickreplay/engines/dataview"
@@ -54,6 +56,8 @@ type Engine struct {
 	IncludeOperationType bool           `key:"includeOperationType" for:"dataview" doc:"Put first a column that says A, U or D."`
 	DeleteFrom           []string       `key:"deleteFrom" for:"dataview" doc:"Streams, each row of which deletes its key."`
 }
+
+var engineKinds = []string{"timeseries", "daily", "dataview"}
 
 // A Cast names a column and gives its type.
 type Cast struct {
@@ -109,11 +113,14 @@ func (r *Run) addEngine(t *table, errs *setting.Errors) {
 	errs.Add(t.key+".input", err)
 	deleters, err := r.lookUp(e.spec.DeleteFrom)
 	errs.Add(t.key+".deleteFrom", err)
+	if len(inputs) == 1 && inputs[0] == t && e.spec.Input[0] != t.Name { // the guess at a misspelt name was a poor one
+		return
+	}
 	sources := slices.Concat(inputs, deleters)
 	for _, source := range sources {
 		r.addEngine(source, errs)
 	}
-	if !slices.Contains([]string{"timeseries", "daily", "dataview"}, e.spec.Kind) {
+	if !slices.Contains(engineKinds, e.spec.Kind) {
 		return
 	}
 	errs.Add(t.key, checkKind(e.spec, e.spec.Kind, "engine"))
@@ -128,10 +135,11 @@ func (r *Run) addEngine(t *table, errs *setting.Errors) {
 	outputTable, err := schemaOf(e.spec.OutputTable)
 	errs.Add(t.key+".outputTable", err)
 	if e.spec.Kind == "dataview" {
-		errs.Add("", r.makeDataView(e, inputs[0].Schema, outputTable, deleters))
+		err = r.makeDataView(e, inputs[0].Schema, outputTable, deleters)
 	} else {
-		errs.Add("", r.makeWindows(e, inputs[0].Schema, outputTable))
+		err = r.makeWindows(e, inputs[0].Schema, outputTable)
 	}
+	errs.Add("", r.addCauses(err, inputs[0]))
 	if e.Engine == nil {
 		return
 	}
@@ -142,6 +150,22 @@ func (r *Run) addEngine(t *table, errs *setting.Errors) {
 		input.consumers = append(input.consumers, consumer{sink: sink, engine: t})
 	}
 	r.engines = append(r.engines, e)
+}
+
+// addCauses adds to an engine's errors the causes that only the scenario shows.
+func (r *Run) addCauses(err error, input *table) error {
+	i := slices.Index(r.streams, input)
+	untyped := i >= 0 && r.scenario.Streams[i].Fields == nil && r.scenario.Streams[i].File != nil
+	var errs []error
+	for _, e := range setting.Split(err) {
+		switch errs = append(errs, e); {
+		case untyped && strings.Contains(e.Error(), " string"):
+			e.Err = fmt.Errorf("%w: stream %q lists no fields, so all its columns are text", e.Err, input.Name)
+		case strings.Contains(e.Key, "metrics") && strings.HasPrefix(e.Error(), `found ","`):
+			e.Err = fmt.Errorf("%w: several metrics make a list, in [ ] or each on a line that starts with -", e.Err)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func (r *Run) makeDataView(e *engine, input, outputTable tuple.Schema, deleters []*table) error {

@@ -38,10 +38,13 @@ func Parse(path string, text []byte) (*Scenario, error) {
 		problem.File = path
 		return nil, Problems{problem}
 	}
-	d := decoder{left: limits.ScenarioValues}
+	d := decoder{left: limits.ScenarioValues, readAs: map[*yaml.Node]string{}}
 	d.into(s, root, "")
 	if d.tooLarge != nil {
 		return nil, Problems{{File: path, Line: root.Line, Column: root.Column, Err: d.tooLarge}}
+	}
+	for key, meant := range d.readAs { // so that what is wrong within its value can be placed
+		key.Value = meant
 	}
 	s.root, s.mistakes = root, d.errs
 	if s.Version > Version { // its other keys may well be right

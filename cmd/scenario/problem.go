@@ -13,7 +13,6 @@ import (
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/setting"
-	"github.com/tickreplay/tickreplay/internal/suggest"
 )
 
 // A Problem is one thing that is wrong with a scenario.
@@ -59,6 +58,9 @@ type placed struct {
 	error
 }
 
+// A missing error is about a required key that was left out.
+type missing struct{ error }
+
 // Locate gives positions to errors that are keyed from the top of the scenario.
 // It is for commands that find more mistakes in it than Build does.
 func (s *Scenario) Locate(key string, err error) error {
@@ -72,14 +74,25 @@ func (s *Scenario) problemAt(key, format string, args ...any) error {
 }
 
 // locate turns keyed errors into Problems. Of several about one value it keeps
-// the first, since the others follow from it.
+// the first, since the others follow from it. So does all that is said about, or
+// within, a value that is missing or could not be read.
 func (s *Scenario) locate(errs setting.Errors) error {
 	if len(errs) == 0 {
 		return nil
 	}
 	var list Problems
-	seen := map[string]bool{}
+	seen, causes := map[string]bool{}, map[string]error{}
+	for _, e := range setting.Split(errors.Join(s.mistakes...)) {
+		if causes[e.Key] == nil && !errors.As(e.Err, new(*placed)) {
+			causes[e.Key] = e.Err
+		}
+	}
 	for _, e := range setting.Split(errs.Err()) {
+		if followsFrom(causes, e) {
+			continue
+		} else if errors.As(e.Err, new(*missing)) {
+			causes[e.Key] = e.Err
+		}
 		p := &Problem{File: s.Path, Key: e.Key, Err: e.Err}
 		identity := e.Key + " " + e.Err.Error()
 		if name := (*placed)(nil); errors.As(e.Err, &name) {
@@ -91,7 +104,7 @@ func (s *Scenario) locate(errs setting.Errors) error {
 			if exact && n.Kind == yaml.ScalarNode {
 				p.Column += columnsTo(n, e.Offset)
 			}
-			if exact && (n.Kind == yaml.ScalarNode || s.wasMisread(e.Key)) {
+			if exact && n.Kind == yaml.ScalarNode {
 				identity = fmt.Sprint(p.Line, p.Column)
 			}
 		}
@@ -106,11 +119,15 @@ func (s *Scenario) locate(errs setting.Errors) error {
 	return list
 }
 
-// wasMisread reports whether the value at a key could not be decoded.
-func (s *Scenario) wasMisread(key string) bool {
-	return slices.ContainsFunc(setting.Split(errors.Join(s.mistakes...)), func(e *setting.Error) bool {
-		return e.Key == key && !errors.As(e.Err, new(*placed))
-	})
+// followsFrom reports whether another error, at the same key or above it, explains e.
+func followsFrom(causes map[string]error, e *setting.Error) bool {
+	for key := e.Key; ; key = key[:max(strings.LastIndexByte(key, '.'), 0)] {
+		if cause := causes[key]; cause != nil {
+			return !errors.Is(e.Err, cause)
+		} else if key == "" {
+			return false
+		}
+	}
 }
 
 // find returns the node at a key or, if there is none, the nearest one above it.
@@ -142,8 +159,6 @@ func child(n *yaml.Node, name string, depth int) *yaml.Node {
 			return entry[1]
 		case written == "<<" && depth < 8:
 			fallback = cmp.Or(child(resolve(entry[1]), name, depth+1), fallback)
-		case strings.EqualFold(written, name) || len(name) > 5 && suggest.Closest(written, []string{name}) == name:
-			fallback = cmp.Or(fallback, entry[1])
 		}
 	}
 	return fallback

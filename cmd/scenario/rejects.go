@@ -94,3 +94,19 @@ func (r *Run) skipStrayQuotes() func(stream string, row *tuple.RowError) error {
 		return nil
 	}
 }
+
+// either gives the second of two takers of bad rows those that the first refuses. Each may be nil.
+func either(first, second func(string, *tuple.RowError) error) func(string, *tuple.RowError) error {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return func(stream string, row *tuple.RowError) error {
+		if first(stream, row) == nil {
+			return nil
+		}
+		return second(stream, row)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/civil"
 	"github.com/tickreplay/tickreplay/internal/setting"
+	"github.com/tickreplay/tickreplay/internal/suggest"
 	"github.com/tickreplay/tickreplay/timestampfmt"
 )
 
@@ -48,8 +49,10 @@ func (r *Run) newStream(s *Stream) (feedsim.Stream, error) {
 		Pace: feedsim.Pace{Field: s.Pace.Field, Rate: s.Pace.Rate, StartZero: s.Pace.Start == "zero", OutOfOrder: feedsim.OutOfOrder(s.Pace.OutOfOrder)},
 	}
 	kinds := slices.DeleteFunc(slices.Clone(sourceKinds), func(k sourceKind) bool { return !k.isSet(s) })
-	if len(kinds) != 1 {
-		return stream, errors.New("a stream takes its rows from exactly one of file, sql and generate")
+	if len(kinds) == 0 {
+		return stream, errors.New("the stream needs one of file, sql and generate to take its rows from")
+	} else if len(kinds) > 1 {
+		return stream, &setting.Error{Key: kinds[1].key, Err: fmt.Errorf("a stream takes its rows from %s or from %s, not both", kinds[0].key, kinds[1].key)}
 	}
 	var errs setting.Errors
 	errs.Add("", checkKind(s, kinds[0].key, "stream"))
@@ -93,9 +96,13 @@ func (r *Run) newReading(s *Stream, kind string) (*reading, error) {
 	if s.Fields != nil {
 		read.fields = []mapping.Field{}
 	}
+	named := map[string]bool{}
 	for i := range s.Fields {
 		f := &s.Fields[i]
-		if f.Expr != "" {
+		if named[f.Name] && f.Name != "" {
+			errs.Addf(setting.Key("fields", i, "name"), "two fields are named %q", f.Name)
+		}
+		if named[f.Name] = true; f.Expr != "" {
 			errs.Add(setting.Key("fields", i), f.checkComputed())
 			continue
 		}
@@ -170,6 +177,12 @@ func (f *Field) mapped(typedSource bool) (mapping.Field, error) {
 	case f.Type == "":
 		errs.Addf("type", "field %q needs a type, such as string, symbol, long, double or timestamp", f.Name)
 	case err != nil:
+		if meant := suggest.Closest(f.Type, typeNames); meant != "" { // so that the checks can go on
+			typ, _ = tuple.ParseType(meant)
+			m.Type = typ.Type
+			errs.Add("type", err)
+			return m, errs.Err()
+		}
 		errs.Add("type", err)
 	default:
 		m.Type, m.Of = typ.Type, typ.Of
@@ -178,6 +191,8 @@ func (f *Field) mapped(typedSource bool) (mapping.Field, error) {
 	m.Format, m.Unit, m.Date, m.DateFormat, m.Scale = "", "", "", "", 0
 	return m, errors.Join(errs.Err(), errUnsure)
 }
+
+var typeNames = strings.Fields("bool char int long double string symbol blob month date minute second time nanotime datetime timestamp nanotimestamp")
 
 // errUnsure marks a stream whose columns are in doubt, so that no engine is checked against them.
 var errUnsure = errors.New("the columns are in doubt")
@@ -255,15 +270,42 @@ func (r *Run) openFiles(read *reading) (tuple.Source, error) {
 	if c.Merge && slices.ContainsFunc(read.stored, func(f *Field) bool { return f.Name == s.Pace.Field }) {
 		c.MergeBy = s.Pace.Field
 	}
-	if len(errs) > 0 {
-		return nil, errs.Err()
+	if len(errs) > 0 { // the files cannot be looked at, but the fields still tell the columns
+		c.Files = nil
 	}
 	source, err := csvfile.New(c)
+	for _, e := range setting.Split(err) {
+		if _, ofFiles := cutKey(e.Key, "file"); !ofFiles || c.Files != nil {
+			errs.Add("", e)
+		}
+	}
 	if source == nil {
-		return nil, err
+		return nil, errs.Err()
 	}
 	r.files, r.inputs = append(r.files, source), append(r.inputs, source.Paths()...)
-	return source, err
+	if header := source.Layout().Header; err != nil && c.Delimiter != 0 && len(header) == 1 && strings.ContainsAny(header[0], ",;\t|") {
+		return source, &setting.Error{Key: "delimiter", Err: fmt.Errorf("the delimiter %q is not in the header %.60q: change it, or leave it out", s.Delimiter, header[0])}
+	}
+	return source, errors.Join(errs.Err(), checkOtherColumns(c, err))
+}
+
+// checkOtherColumns looks for the fields' columns in the first file, if a mistake
+// in some fields has kept the source from doing so. Those fields stand aside.
+func checkOtherColumns(c csvfile.Config, mistakes error) error {
+	c.Fields, c.Warn = slices.Clone(c.Fields), nil
+	for _, e := range setting.Split(mistakes) {
+		var i int
+		if _, err := fmt.Sscanf(e.Key, "fields.%d", &i); err != nil || i >= len(c.Fields) {
+			return nil
+		}
+		c.Fields[i] = mapping.Field{Name: fmt.Sprint("wrong ", i), Type: tuple.String, Value: "-"}
+	}
+	if mistakes == nil || slices.Contains(c.Files, "-") {
+		return nil
+	}
+	c.Merge = false
+	_, err := csvfile.New(c)
+	return err
 }
 
 func oneByte(text string) (byte, error) {

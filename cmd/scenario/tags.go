@@ -35,7 +35,8 @@ func checkTags(s *Scenario) error {
 	walk(reflect.ValueOf(s), "", func(key string, tag reflect.StructTag, v reflect.Value) {
 		name := tag.Get("key")
 		if _, required := tag.Lookup("required"); required && (v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0) {
-			errs.Addf(key, "%s is missing. %s", name, tag.Get("doc"))
+			doc := strings.TrimSuffix(tag.Get("doc"), ".")
+			errs.Add(key, &missing{fmt.Errorf("%s is missing: %s", name, strings.ToLower(doc[:1])+doc[1:])})
 		} else if allowed := strings.Split(tag.Get("enum"), ","); len(allowed) > 1 && !v.IsZero() && !slices.Contains(allowed, v.String()) {
 			errs.Addf(key, "unknown %s %q%s", name, v.String(), suggest.Hint(v.String(), allowed))
 		}
@@ -43,12 +44,19 @@ func checkTags(s *Scenario) error {
 	return errs.Err()
 }
 
+// twins are keys that mean the same to different kinds of engine.
+var twins = map[string]string{"keyColumn": "keyColumns", "keyColumns": "keyColumn"}
+
 // checkKind reports the keys of a stream or an engine that its kind would ignore.
 func checkKind(part any, kind, what string) error {
 	var errs setting.Errors
 	walk(reflect.ValueOf(part), "", func(key string, tag reflect.StructTag, v reflect.Value) {
 		if kinds := tag.Get("for"); kinds != "" && !v.IsZero() && !slices.Contains(strings.Split(kinds, ","), kind) {
-			errs.Add(key, fmt.Errorf("%s is for a %s %s, not a %s one: remove it", tag.Get("key"), strings.ReplaceAll(kinds, ",", " or "), what, kind))
+			fix := "remove it"
+			if twin := twins[tag.Get("key")]; twin != "" {
+				fix = "write " + twin
+			}
+			errs.Add(key, fmt.Errorf("%s is for a %s %s, not a %s one: %s", tag.Get("key"), strings.ReplaceAll(kinds, ",", " or "), what, kind, fix))
 		}
 	})
 	return errs.Err()

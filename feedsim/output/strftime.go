@@ -40,7 +40,7 @@ func compilePattern(text string) (*pattern, error) {
 	f, err := strftime.New(text, strftime.WithSpecificationSet(unmerged{strftime.NewSpecificationSet()}),
 		fraction('L', 3, 1e6), fraction('f', 6, 1e3), fraction('N', 9, 1), strftime.WithUnixSeconds('s'))
 	if err != nil {
-		return nil, fmt.Errorf("%q is no strftime pattern (a plain %% is written %%%%): %w", text, err)
+		return nil, fmt.Errorf("%q is no strftime pattern: use letters such as %%Y-%%m-%%d %%H:%%M:%%S, and write a plain %% as %%%%", text)
 	}
 	// Moving a time shows what the pattern depends on. The days change every part of the date.
 	base := time.Date(1999, 1, 4, 0, 0, 0, 0, time.UTC)

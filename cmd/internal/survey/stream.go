@@ -18,6 +18,7 @@ type Stream struct {
 	Sampled bool // it has no end, and the figures are those of its first rows
 	Paced   bool
 
+	Bad      int64 // rows that would stop a run; any others that are Rejected, the scenario skips
 	FirstBad []*tuple.RowError
 	// Backward counts the rows whose time is before that of an earlier row, and
 	// OutOfOrder says what becomes of them.
@@ -62,7 +63,7 @@ func (s *Stream) reject(row *tuple.RowError) {
 	if errors.Is(row, feedsim.ErrStepsBack) {
 		s.Backward++
 	}
-	if len(s.FirstBad) < keptBadRows {
+	if s.Bad++; len(s.FirstBad) < keptBadRows {
 		s.FirstBad = append(s.FirstBad, row)
 	}
 }
