@@ -15,9 +15,10 @@ import (
 
 // A feed is one stream as the replay's goroutine sees it.
 type feed struct {
-	view tuple.Batch // the rows at hand, without a hidden column
-	next int         // the first of them that is not yet sent
-	sink tuple.Sink
+	view    tuple.Batch // the rows at hand, without a hidden column
+	next    int         // the first of them that is not yet sent
+	planned int         // the first that has no turn yet
+	sink    tuple.Sink
 
 	*Stream
 	ahead *readAhead
@@ -101,7 +102,7 @@ func (r *Replay) load(ctx context.Context, f *feed) error {
 func (f *feed) release() {
 	if f.item != nil {
 		f.ahead.spent <- f.item // which has room, since it is emptied before each hand-over
-		f.item, f.view, f.next = nil, tuple.Batch{}, 0
+		f.item, f.view, f.next, f.planned = nil, tuple.Batch{}, 0, 0
 	}
 }
 

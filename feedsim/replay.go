@@ -22,6 +22,8 @@ type Replay struct {
 	relays   []Relay
 	pacer    pacer
 	inbox    inbox
+	turns    []turn
+	warmth   uint64 // keeps the loads of warm from being compiled away
 
 	resumed     bool
 	sentBefore  int64 // when it resumed
@@ -224,16 +226,19 @@ func (r *Replay) sendAll(ctx context.Context) error {
 	}
 	merge := r.merge()
 	for r.left > 0 {
-		i, clock := merge.First()
-		if clock == syncgroup.Ended {
+		turns := r.plan(merge)
+		if len(turns) == 0 {
 			break
 		}
-		f := r.feeds[i]
-		if err := r.send(ctx, f, f.next+merge.Run(f.view.Clock[f.next:])); err != nil {
-			if errors.Is(err, errLimit) {
-				return nil
+		var f *feed
+		for _, turn := range turns {
+			f = turn.feed
+			if err := r.send(ctx, f, turn.hi); err != nil {
+				if errors.Is(err, errLimit) {
+					return nil
+				}
+				return err
 			}
-			return err
 		}
 		if f.next < f.view.Len() || r.left == 0 {
 			continue
@@ -273,7 +278,7 @@ func (r *Replay) continueGroup(ctx context.Context, g *group) error {
 func (r *Replay) merge() *syncgroup.Group {
 	times := make([]int64, len(r.feeds))
 	for i, f := range r.feeds {
-		times[i] = f.time()
+		times[i], f.planned = f.time(), f.next
 	}
 	return syncgroup.New(times)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -200,8 +201,15 @@ func (d *decoder) pairs(n *yaml.Node, key string) (pairs []pair) {
 
 // keysOf returns the fields of a struct that stand for keys, those of embedded structs included.
 func keysOf(t reflect.Type) []reflect.StructField {
-	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("key") == "" })
+	keys, known := knownKeys.Load(t)
+	if !known {
+		keys = slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("key") == "" })
+		knownKeys.Store(t, keys)
+	}
+	return keys.([]reflect.StructField)
 }
+
+var knownKeys sync.Map // by reflect.Type
 
 func resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {

@@ -10,7 +10,7 @@ import (
 	"github.com/tickreplay/tickreplay/internal/suggest"
 )
 
-// walk calls visit for each key of v and of all that is within it, set or not.
+// walk calls visit for each key that is set or required, of v and of all that is within it.
 func walk(v reflect.Value, key string, visit func(key string, tag reflect.StructTag, v reflect.Value)) {
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -21,9 +21,13 @@ func walk(v reflect.Value, key string, visit func(key string, tag reflect.Struct
 		}
 	case reflect.Struct:
 		for _, f := range keysOf(v.Type()) {
-			within := setting.Key(key, f.Tag.Get("key"))
-			visit(within, f.Tag, v.FieldByIndex(f.Index))
-			walk(v.FieldByIndex(f.Index), within, visit)
+			field := v.FieldByIndex(f.Index)
+			if field.IsZero() && !strings.Contains(string(f.Tag), `required:""`) {
+				continue
+			}
+			within := strings.TrimPrefix(key+"."+f.Tag.Get("key"), ".")
+			visit(within, f.Tag, field)
+			walk(field, within, visit)
 		}
 	default:
 	}

@@ -62,6 +62,9 @@ func (e *encoder) appendRows(dst []byte, l *layout, b *tuple.Batch, lo, hi int) 
 		if l.offsets {
 			n = len(decimal.AppendSeconds(buf[:l.start.put(buf, n)], b.Clock[row]-e.origin))
 		}
+		if l.named {
+			n = l.name.put(buf, n)
+		}
 		for i := range cells {
 			cell, c := &cells[i], &columns[i]
 			n = cell.lead.put(buf, n)

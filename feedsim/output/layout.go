@@ -1,6 +1,7 @@
 package output
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -10,12 +11,18 @@ import (
 // A layout is the line of one table, compiled: cells, and the constant text
 // around them. The table's name, commas and JSON's member names are all constants.
 type layout struct {
-	start   snippet // before the offset, if there is one
-	offsets bool
-	cells   []cell
-	end     snippet
-	lone    bool // the line is one CSV cell, so a null would leave it blank
-	room    int  // no line made only of fast cells is longer, spare bytes included
+	name snippet // the table's, if the output has several
+	*line
+}
+
+// A line is what the tables with the same columns share, so that a merge of a thousand stays in the cache.
+type line struct {
+	start          snippet // before the offset, if there is one
+	offsets, named bool
+	cells          []cell
+	end            snippet
+	lone           bool // the line is one CSV cell, so a null would leave it blank
+	room           int  // no line made only of fast cells is longer, spare bytes included
 }
 
 type cell struct {
@@ -63,8 +70,21 @@ func (s *snippet) put(buf []byte, n int) int {
 // cellRoom is the most that a fast path stores for one cell.
 const cellRoom = max(decimal.Room, stampRoom, symbolRoom)
 
+func (s *style) layOutAll(tables []Table, offsets bool) []layout {
+	layouts, lines := make([]layout, len(tables)), map[string]*line{}
+	for i, t := range tables {
+		l, columns := s.layOut(t, offsets, len(tables) > 1), fmt.Sprintf("%q %s", t.Schema.Names(), t.Schema)
+		if lines[columns] == nil {
+			lines[columns] = l.line
+		}
+		lines[columns].room = max(lines[columns].room, l.room)
+		layouts[i] = layout{l.name, lines[columns]}
+	}
+	return layouts
+}
+
 func (s *style) layOut(t Table, offsets, named bool) layout {
-	l := layout{offsets: offsets}
+	l := layout{line: &line{offsets: offsets, named: named}}
 	json := s.format == JSONLines
 	var constant []byte
 	members := 0
@@ -92,6 +112,7 @@ func (s *style) layOut(t Table, offsets, named bool) layout {
 	if named {
 		member(tableColumn)
 		constant = s.appendString(constant, []byte(t.Name))
+		l.name = take()
 	}
 	for i, f := range t.Schema {
 		member(columnName(t.Schema, i))

@@ -75,11 +75,11 @@ func build(to destination, tables []Table, o Options, problems setting.Errors) (
 	s := style{format: o.Format, zone: o.Zone, timeFormat: timeFormat, terminal: o.Terminal}
 	out := &Output{tables: tables, to: to, header: s.header(tables, o.Offsets)}
 	out.files, _ = to.(*files)
-	layouts, sinks := make([]layout, len(tables)), make([]tuple.Sink, len(tables))
-	for i, t := range tables {
-		layouts[i], sinks[i] = s.layOut(t, o.Offsets, len(tables) > 1), &tableSink{out, i}
+	sinks := make([]tuple.Sink, len(tables))
+	for i := range tables {
+		sinks[i] = &tableSink{out, i}
 	}
-	out.buffer = newClientBuffer(layouts, s, o.Buffer, to.write)
+	out.buffer = newClientBuffer(s.layOutAll(tables, o.Offsets), s, o.Buffer, to.write)
 	if o.Keyed {
 		out.keyed, err = Keyed(tables, sinks)
 	}

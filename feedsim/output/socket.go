@@ -17,6 +17,7 @@ const (
 	connectTimeout = 10 * time.Second
 	// patience is how long a consumer has to take the last rows once the run is cancelled.
 	patience = 2 * time.Second
+	linger   = 500 * time.Millisecond
 )
 
 // A socket is a destination of one TCP connection.
@@ -27,6 +28,7 @@ type socket struct {
 	listening func(net.Addr)
 	conn      net.Conn
 	unwatch   func() bool
+	hungUp    chan struct{}
 }
 
 func newSocket(destination string, o Options) (*socket, error) {
@@ -56,8 +58,11 @@ func (s *socket) open() (err error) {
 	case err != nil:
 		return err
 	}
-	// Closing a socket that has unread bytes resets it, and loses what is still on its way out.
-	go io.Copy(io.Discard, s.conn) //nolint:errcheck // a broken connection fails the next write
+	s.hungUp = make(chan struct{})
+	go func() {
+		defer close(s.hungUp)
+		_, _ = io.Copy(io.Discard, s.conn) // a broken connection fails the next write
+	}()
 	s.unwatch = context.AfterFunc(s.ctx, func() {
 		time.AfterFunc(patience, func() { _ = s.conn.SetWriteDeadline(time.Unix(1, 0)) })
 	})
@@ -93,7 +98,15 @@ func (s *socket) write(text []byte) error {
 	return fmt.Errorf("the consumer went away before the end of the feed: %w", err)
 }
 
+// close gives the consumer a moment to hang up first. Whatever it says to a closed
+// socket resets the connection, and loses the rows that are still on their way.
 func (s *socket) close() error {
 	s.unwatch()
+	if s.conn.(*net.TCPConn).CloseWrite() == nil {
+		select {
+		case <-s.hungUp:
+		case <-time.After(linger):
+		}
+	}
 	return s.conn.Close()
 }

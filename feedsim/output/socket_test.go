@@ -11,8 +11,9 @@ import (
 // consume reads a connection to its end, after saying something that nobody reads.
 func consume(conn net.Conn, text chan<- string) {
 	must(conn.Write([]byte("hello\n")))
-	text <- string(must(io.ReadAll(conn)))
+	all := must(io.ReadAll(conn))
 	_ = conn.Close()
+	text <- string(all)
 }
 
 func TestSockets(t *testing.T) {

@@ -31,7 +31,7 @@ func unbufferedWrites(ctx context.Context) error {
 	if err := errors.Join(err, record.Run()); err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer listener.Close() //nolint:errcheck // nothing is written to it
 	for _, to := range [][2]string{{"a pipe", "-"}, {"loopback TCP", "tcp://" + listener.Addr().String()}} {
 		ours := consumed("-b 0 to "+to[0], to[1], listener, "./tickreplay", "run", "-q", "-b", "0", "writes.yaml")
 		loop := consumed("a bare loop", to[1], listener, self, "-bare", to[1])
