@@ -83,7 +83,7 @@ func (l *locator) Row(e engines.RowEvent) {
 	if l.first.Null {
 		l.first = e.Time
 	}
-	if l.see(e.First, e.Key); !l.timeOfDay && e.Time.Int >= l.ticks {
+	if l.see(e.First, e.Key); !l.timeOfDay && (l.spec.Kind == "timeseries" || e.Time.Int >= l.ticks) { // only sessions differ by the day
 		l.stop()
 	}
 }
