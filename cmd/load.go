@@ -22,7 +22,7 @@ type fileKind struct {
 	load func(c *cobra.Command, path string) (*scenario.Scenario, error)
 }
 
-// fileKinds are tried in order.
+// fileKinds are tried in order. The last takes any file.
 type fileKinds []fileKind
 
 // addFileKinds gives a command the flags of each kind of file.
@@ -30,6 +30,7 @@ func addFileKinds(c *cobra.Command) fileKinds {
 	kinds := fileKinds{
 		scenarioFile(),
 		simulationFile(),
+		dataFile(),
 	}
 	for _, kind := range kinds {
 		c.Flags().AddFlagSet(kind.flags)
@@ -57,9 +58,6 @@ func scenarioFile() fileKind {
 // load returns the scenario for a file. It leaves the scenario's problems for Build to report, with all the others.
 func (kinds fileKinds) load(c *cobra.Command, path string) (*scenario.Scenario, error) {
 	chosen := slices.IndexFunc(kinds, func(kind fileKind) bool { return kind.takes(path) })
-	if chosen < 0 {
-		return nil, usagef("%s is not a scenario (.yaml)", path)
-	}
 	var misplaced error
 	for i, kind := range kinds {
 		kind.flags.VisitAll(func(flag *pflag.Flag) {

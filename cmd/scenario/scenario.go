@@ -84,6 +84,7 @@ type Stream struct {
 	Quote       string `key:"quote" for:"file" doc:"One character, or none. The default is the double quote."`
 	StrayQuotes string `key:"strayQuotes" for:"file" enum:"fail,skip" doc:"What becomes of a row in which text follows a closing quote. skip warns, counts it and carries on."`
 	SkipLines   int    `key:"skipLines" for:"file" doc:"Lines to drop before the header."`
+	Comment     string `key:"comment" for:"file" doc:"Lines that start with this text are skipped, and counted."`
 	Encoding    string `key:"encoding" for:"file" doc:"The files' encoding, such as gbk. The default is UTF-8, or what a byte-order mark says."`
 	Combine     string `key:"combine" for:"file" enum:"concat,merge" doc:"concat reads the files in turn; merge merges them by time."`
 

@@ -237,7 +237,7 @@ func (r *Run) openFiles(read *reading) (tuple.Source, error) {
 	var errs setting.Errors
 	s := read.stream
 	c := csvfile.Config{
-		Dir: r.scenario.Dir, Stdin: r.options.Stdin, Member: s.Member, SkipLines: s.SkipLines, Encoding: s.Encoding, NoQuote: s.Quote == "none",
+		Dir: r.scenario.Dir, Stdin: r.options.Stdin, Member: s.Member, SkipLines: s.SkipLines, Comment: s.Comment, Encoding: s.Encoding, NoQuote: s.Quote == "none",
 		Fields: read.fields, Pace: read.pace, Options: read.Options, Merge: s.Combine == "merge",
 	}
 	for i, file := range s.File {

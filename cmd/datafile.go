@@ -1,0 +1,148 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/infer"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/internal/setting"
+)
+
+// How many rows are looked at before a replay starts: few enough that it starts at once.
+const (
+	dataFileRows = 50_000
+	pipeRows     = 1000
+)
+
+// dataFlags say what is known of a data file, for init and run alike.
+type dataFlags struct {
+	infer.Options
+	flags *pflag.FlagSet
+}
+
+func newDataFlags() *dataFlags {
+	d := &dataFlags{flags: pflag.NewFlagSet("data", pflag.ContinueOnError)}
+	f := d.flags
+	f.SortFlags = false
+	f.BoolVar(&d.Bars, "bars", false, "make open, high, low, close and volume bars of a data file")
+	f.StringVar(&d.Window, "window", "", "the length `D` of a bar (default 1m)")
+	f.StringVar(&d.Price, "price", "", "the `COLUMN` that bars are made of: a name, or a number from 1")
+	f.StringVar(&d.Size, "size", "", "the `COLUMN` that a bar's volume adds up")
+	f.StringVar(&d.Key, "key", "", "the `COLUMN` whose values each have bars of their own")
+	f.StringVar(&d.Filter, "filter", "", "send only the rows of a data file for which `EXPR` holds")
+	f.StringSliceVar(&d.Time, "time", nil, "the `COLUMN` of a data file's times, or DATE,TIME for two")
+	f.StringVar(&d.TimeFormat, "time-format", "", "the times' SimpleDateFormat `PATTERN`")
+	f.StringVar(&d.Unit, "unit", "", "the times count this `UNIT` from the epoch or from midnight: s, ms, us or ns")
+	f.StringVar(&d.Date, "date", "", "the `DAY` of times that give none (default: one in the file's name)")
+	f.StringVar(&d.Zone, "zone", "", "the time `ZONE` of a data file, such as America/New_York (default UTC)")
+	f.Float64Var(&d.Rate, "rate", 0, "send `N` rows of a data file a second, whatever their times")
+	f.StringVar(&d.OutOfOrder, "out-of-order", "", "the `RULE` for a time that steps back: send, fail, drop or sort")
+	d.maybe(&d.Header, "header", "whether a data file's first row names its columns")
+	f.Var(flagFunc{"CHAR", func(text string) error {
+		if text == "tab" || text == `\t` {
+			text = "\t"
+		}
+		if len(text) != 1 {
+			return errors.New("give one ASCII character, or tab")
+		}
+		d.Delimiter = text[0]
+		return nil
+	}}, "delimiter", "the character between a data file's cells, or tab")
+	d.maybe(&d.DecimalComma, "decimal-comma", "whether 1,234 is a little over one")
+	f.IntVar(&d.SkipLines, "skip-lines", 0, "drop the first `N` lines of a data file")
+	f.StringVar(&d.Encoding, "encoding", "", "the `NAME` of a data file's encoding, such as gbk")
+	f.StringVar(&d.Member, "member", "", "a `GLOB` that chooses among the files in a zip archive")
+	return d
+}
+
+// maybe adds a flag that is true, false or not given.
+func (d *dataFlags) maybe(value **bool, name, usage string) {
+	d.flags.VarPF(flagFunc{"bool", func(text string) error {
+		given, err := strconv.ParseBool(text)
+		*value = &given
+		return err
+	}}, name, "", usage).NoOptDefVal = "true"
+}
+
+// infer returns the text of a scenario for the files. The command's stdin is left as if it had not been read.
+func (d *dataFlags) infer(c *cobra.Command, paths []string, rows int) (string, []infer.Doubt, error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return "", nil, usagef("%s is a pipe or a device, which can be read only once: send it to stdin, and name the file -", path)
+		}
+	}
+	if d.Rows = rows; slices.Contains(paths, "-") {
+		d.Stdin = &infer.Rewind{From: c.InOrStdin()}
+		defer func() { c.SetIn(d.Stdin.Whole()) }()
+	}
+	text, doubts, err := infer.Scenario(c.Context(), paths, d.Options)
+	// Of the reader's mistakes, those about the file itself are bad data, and the others are a flag's.
+	mistake, _ := errors.AsType[*setting.Error](err)
+	if errors.As(err, new(infer.OptionError)) || mistake != nil && mistake.Key != "" && !strings.HasPrefix(mistake.Key, "file") {
+		err = &exitError{exitUsage, err}
+	}
+	return text, doubts, err
+}
+
+// inferred returns the scenario that a text holds, with no positions: nobody has seen that text yet.
+func inferred(text, dir string, paths []string) (*scenario.Scenario, error) {
+	s, err := scenario.Parse(paths[0], []byte(text))
+	if problem, ok := errors.AsType[*scenario.Problem](err); ok {
+		return nil, usagef("%v", problem.Err)
+	}
+	return &scenario.Scenario{Path: paths[0], Dir: cmp.Or(dir, "."), Zone: s.Zone, Flush: s.Flush, Streams: s.Streams, Engines: s.Engines}, nil
+}
+
+// checkInferred finds what the flags got wrong and only a build shows, such as a filter's columns.
+func checkInferred(c *cobra.Command, text, dir string, paths []string) error {
+	s, err := inferred(text, dir, paths)
+	if err == nil {
+		_, err = s.Build(c.Context(), scenario.Options{Stdin: c.InOrStdin(), Stdout: io.Discard, DryRun: true})
+	}
+	return err
+}
+
+// warnOf prints the first doubts. A thousand files may each have the same one.
+func warnOf(c *cobra.Command, doubts []infer.Doubt) {
+	const most = 10
+	for _, d := range doubts[:min(len(doubts), most)] {
+		say(c.ErrOrStderr(), "warning: %s", d.Text)
+	}
+	if len(doubts) > most {
+		say(c.ErrOrStderr(), "warning: and %d more", len(doubts)-most)
+	}
+}
+
+// dataFile runs the scenario that init would print, at the data's own pace. It takes any file, so it is tried last.
+func dataFile() fileKind {
+	d := newDataFlags()
+	return fileKind{
+		what:  "a data file",
+		takes: func(string) bool { return true },
+		flags: d.flags,
+		load: func(c *cobra.Command, path string) (*scenario.Scenario, error) {
+			rows := dataFileRows
+			if path == "-" {
+				rows = pipeRows
+			}
+			text, doubts, err := d.infer(c, []string{path}, rows)
+			if err != nil {
+				return nil, err
+			}
+			if i := slices.IndexFunc(doubts, func(d infer.Doubt) bool { return d.Unsafe }); i >= 0 {
+				return nil, usagef("%s", doubts[i].Text)
+			}
+			warnOf(c, doubts)
+			return inferred(text, "", []string{path})
+		},
+	}
+}

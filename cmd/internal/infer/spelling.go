@@ -1,0 +1,187 @@
+package infer
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tickreplay/tickreplay/internal/civil"
+)
+
+// A part is how much of a time a column holds.
+type part int
+
+const (
+	instant part = iota
+	day
+	clock
+)
+
+// A spelling is one way in which a column might write a time. With neither format nor unit it is ISO 8601.
+type spelling struct {
+	part         part
+	format, unit string
+	digits       int // of the fraction of a second that it shows
+}
+
+func (s spelling) isISO() bool { return s.format == "" && s.unit == "" }
+
+// The ways to write a date. $1 and $2 are separators, and $3 is the year. Of several patterns, the likeliest is first.
+var dates = []struct {
+	text     *regexp.Regexp
+	patterns string
+}{
+	{regexp.MustCompile(`^(?:19|20)\d\d([-./年])\d\d?([-./月])\d\d?(?P<end>日?)`), "yyyy${1}MM${2}dd${end}"},
+	{regexp.MustCompile(`^(?:19|20)\d{6}`), "yyyyMMdd"},
+	{regexp.MustCompile(`^\d\d?(/)\d\d?(/)\d{4}`), "MM/dd/yyyy|dd/MM/yyyy"},
+	{regexp.MustCompile(`^\d\d?([-.])\d\d?([-.])\d{4}`), "dd${1}MM${2}yyyy|MM${1}dd${2}yyyy"},
+	{regexp.MustCompile(`^\d\d?(/)\d\d?(/)\d\d`), "MM/dd/yy|dd/MM/yy|yy/MM/dd"},
+	{regexp.MustCompile(`^\d\d?([-.])\d\d?([-.])\d\d`), "dd${1}MM${2}yy|MM${1}dd${2}yy|yy${1}MM${2}dd"},
+	{regexp.MustCompile(`^\d\d?([- /]?)[A-Za-z]{3,9}([- /]?)\d{4}`), "dd${1}MMM${2}yyyy"},
+	{regexp.MustCompile(`^\d\d?([- /]?)[A-Za-z]{3,9}([- /]?)\d\d`), "dd${1}MMM${2}yy"},
+	{regexp.MustCompile(`^[A-Za-z]{3,9} \d\d?(,? )\d{4}`), "MMM dd${1}yyyy"},
+}
+
+var (
+	separator   = regexp.MustCompile(`^(, | +|[TD_:-]|)`)
+	colonClock  = regexp.MustCompile(`^\d\d?:\d\d(:\d\d)?(?:([.,:])(\d{1,9}))?( ?[AaPp][Mm])?`)
+	packedClock = regexp.MustCompile(`^\d{4}(?:(\d\d)(?:(\.?)(\d{1,9}))?)?()`)
+	fraction    = regexp.MustCompile(`\d\d:?\d\d:?\d\d[.,](\d+)`)
+	zones       = []struct {
+		text    *regexp.Regexp
+		pattern string
+	}{
+		{regexp.MustCompile(`^()$`), ""},
+		{regexp.MustCompile(`^( ?)(GMT|UTC)[-+]\d{4}$`), "$1'$2'Z"},
+		{regexp.MustCompile(`^( ?)[-+]\d{4}$`), "${1}Z"},
+		{regexp.MustCompile(`^( ?)(Z|[-+]\d\d:\d\d)$`), "${1}XXX"},
+		{regexp.MustCompile(`^( ?)[-+]\d\d$`), "${1}X"},
+		{regexp.MustCompile(`^( )([A-Z]{3,4}|GMT[-+]\d\d?:\d\d)$`), " z"},
+	}
+)
+
+// textSpellings returns the ways to read a text as a time.
+func textSpellings(text string) []spelling {
+	var all []spelling
+	digits := 0
+	if m := fraction.FindStringSubmatch(text); m != nil {
+		digits = len(m[1])
+	}
+	switch r, err := new(civil.ISO).Parse([]byte(text)); {
+	case err != nil:
+	case r.HasDay && (r.Days < civil.Days(1900, 1, 1) || r.Days > civil.Days(2200, 1, 1)):
+	case r.HasDay && r.HasClock:
+		all = append(all, spelling{part: instant, digits: digits})
+	case r.HasDay:
+		all = append(all, spelling{part: day})
+	case r.HasClock:
+		all = append(all, spelling{part: clock, digits: digits})
+	}
+	for _, d := range dates {
+		m := d.text.FindStringSubmatchIndex(text)
+		if m == nil {
+			continue
+		}
+		rest, p, tail := text[m[1]:], day, ""
+		if rest != "" {
+			between := separator.FindString(rest)
+			if p, tail = instant, clockPattern(rest[len(between):]); tail == "" {
+				continue
+			}
+			tail = strings.NewReplacer("T", "'T'", "D", "'D'").Replace(between) + tail
+		}
+		for pattern := range strings.SplitSeq(string(d.text.ExpandString(nil, d.patterns, text, m)), "|") {
+			all = append(all, patterned(p, pattern+tail))
+		}
+		return all
+	}
+	if pattern := clockPattern(text); pattern != "" && strings.Contains(text, ":") {
+		all = append(all, patterned(clock, pattern))
+	}
+	return all
+}
+
+func patterned(p part, format string) spelling {
+	return spelling{part: p, format: format, digits: strings.Count(format, "S")}
+}
+
+// clockPattern returns the pattern of a time of day, or "" if the text is none.
+func clockPattern(text string) string {
+	pattern, seconds, m := "HH:mm", ":ss", colonClock.FindStringSubmatch(text)
+	if m == nil {
+		pattern, seconds, m = "HHmm", "ss", packedClock.FindStringSubmatch(text)
+	}
+	if m == nil || m[1] == "" && m[3] != "" {
+		return ""
+	}
+	if m[1] != "" {
+		pattern += seconds + m[2] + strings.Repeat("S", len(m[3]))
+	}
+	if m[4] != "" {
+		pattern = "hh" + pattern[2:] + m[4][:len(m[4])-2] + "a"
+	}
+	for _, z := range zones {
+		if rest := text[len(m[0]):]; z.text.MatchString(rest) {
+			return pattern + z.text.ReplaceAllString(rest, z.pattern)
+		}
+	}
+	return ""
+}
+
+var units = []string{"s", "ms", "us", "ns"}
+
+func counted(p part, unit int) spelling {
+	return spelling{part: p, unit: units[unit], digits: 3 * unit}
+}
+
+// epochSpellings returns the unit, if there is one, that puts all of a column's numbers between 1985 and 2100.
+func (c *column) epochSpellings() []spelling {
+	for i := range units {
+		if perSecond := math.Pow10(3 * i); c.least >= 473385600*perSecond && c.most < 4102444800*perSecond {
+			return []spelling{counted(instant, i)}
+		}
+	}
+	return nil
+}
+
+// clockSpellings returns the ways to read numbers as times of day: as the digits of a clock, or as a count from midnight.
+func (c *column) clockSpellings() []spelling {
+	var all []spelling
+	if c.least < 0 {
+		return nil
+	}
+	if c.shortest == c.longest && slices.Contains([]int{4, 6, 9, 12, 15}, c.longest) && (c.longest > 4 || !c.fractional) {
+		if pattern := clockPattern(c.examples[0]); pattern != "" {
+			all = append(all, patterned(clock, pattern))
+		}
+	}
+	if c.padded || c.looksLikeUnpaddedClock() {
+		return all
+	}
+	for i := range units {
+		if c.most < civil.SecondsPerDay*math.Pow10(3*i) {
+			if named := slices.IndexFunc(units[1:], func(unit string) bool { return strings.HasSuffix(c.key, unit) }) + 1; named > i {
+				i = named
+			}
+			return append(all, counted(clock, i))
+		}
+	}
+	return all
+}
+
+// looksLikeUnpaddedClock reports numbers such as 93000 and 100000, which no pattern reads both of,
+// and which a count from midnight would misread.
+func (c *column) looksLikeUnpaddedClock() bool {
+	width := (c.longest + 2) / 3 * 3
+	if width < 6 || c.shortest < width-1 || c.fractional {
+		return false
+	}
+	for _, text := range c.examples {
+		if text = strings.Repeat("0", max(0, width-len(text))) + text; text[:2] > "23" || text[2] > '5' || text[4] > '5' {
+			return false
+		}
+	}
+	// Counts pass that test by chance for a minute or so.
+	return c.most-c.least > 200*math.Pow10(width-6) && len(c.examples) >= 20 || width == 6 && c.most >= civil.SecondsPerDay
+}

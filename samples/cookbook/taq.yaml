@@ -1,0 +1,16 @@
+version: 1
+zone: America/New_York
+streams:
+  - name: trades
+    file: "EQY_US_ALL_TRADE_{day}"
+    comment: "END|"
+    filter: correction == 0 and not contains(condition, "Z")
+    fields:
+      - {name: time, type: nanotimestamp, format: HHmmssSSSSSSSSS, date: "{day}"}
+      - {name: sym, type: symbol, column: Symbol}
+      - {name: price, type: double, column: Trade Price}
+      - {name: size, type: long, column: Trade Volume}
+      - {name: condition, type: symbol, column: Sale Condition}
+      - {name: correction, type: int, column: Trade Correction Indicator}
+    pace: {field: time, outOfOrder: sort}
+outputs: {from: trades, expect: taq.expected.csv}
