@@ -180,7 +180,7 @@ func printSurvey(w io.Writer, found *survey.Survey, s *scenario.Scenario) {
 		}
 	}
 	for _, e := range found.Engines {
-		say(w, "%s\n  %s", e.Name(), engineSummary(e))
+		say(w, "%s\n  %s", e.Name(), engineSummary(e, true))
 	}
 	if found.Looped {
 		say(w, "These figures are for one lap.")

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -19,7 +20,8 @@ func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // so that the other outputs are closed whole when stdout's reader leaves
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	// A second interrupt ends the process at once, unless it is the same one sent twice, as timeout(1) does.
+	context.AfterFunc(ctx, func() { time.AfterFunc(300*time.Millisecond, stop) })
 	return execute(ctx, newRoot())
 }
 

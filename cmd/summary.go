@@ -27,7 +27,7 @@ func printSummary(w io.Writer, run *scenario.Run, err error) {
 		names, lines = append(names, s.Name), append(lines, streamSummary(s))
 	}
 	for _, e := range run.Engines() {
-		names, lines = append(names, e.Name()), append(lines, engineSummary(e))
+		names, lines = append(names, e.Name()), append(lines, engineSummary(e, err == nil))
 	}
 	width := 0
 	for _, name := range names {
@@ -57,7 +57,7 @@ func streamSummary(s feedsim.StreamStats) string {
 		count(s.Skipped, "skipped"), count(s.Filtered, "filtered"), count(s.Rejected, "rejected"))
 }
 
-func engineSummary(e engines.Engine) string {
+func engineSummary(e engines.Engine, complete bool) string {
 	s := e.Stats()
 	text := counts(3, count(s.Received, "received"), count(s.Used, "used"), count(s.Dropped.Total(), "dropped"))
 	if s.Dropped.Total() > 0 {
@@ -70,7 +70,7 @@ func engineSummary(e engines.Engine) string {
 		return text + "; " + counts(2, count(s.Written, "rows written"), count(s.Keys, "keys held"), count(s.Open, "changes held back"))
 	}
 	text += "; " + counts(2, count(s.Written, "windows written"), count(s.Open, "still open"))
-	if s.Open > 0 {
+	if s.Open > 0 && complete {
 		text += " (--flush writes them)"
 	}
 	return text

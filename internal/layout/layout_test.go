@@ -127,3 +127,25 @@ func TestOnlyTheCommandPrintsOrExits(t *testing.T) {
 		})
 	}
 }
+
+// What decides a run's bytes must not read the wall clock, the host's zone or an unseeded random source.
+func TestResultsDependOnlyOnTheScenario(t *testing.T) {
+	mayReadClock := []string{"feedsim/clock.go", "engines/internal/window/results.go"} // waits; outputElapsedMicroseconds
+	for _, s := range sources(t) {
+		if s.syntax.Name.Name == "main" || within(s.dir, "cmd", "feedsim/relay", "internal/testdb") {
+			continue
+		}
+		if s.imports["math/rand"]+s.imports["math/rand/v2"]+s.imports["crypto/rand"] != "" {
+			t.Errorf("%s imports a random source", s.name)
+		}
+		ast.Inspect(s.syntax, func(n ast.Node) bool {
+			if selector, ok := n.(*ast.SelectorExpr); ok {
+				used := types.ExprString(selector)
+				if used == "time.Local" || (used == "time.Now" || used == "time.Since") && !slices.Contains(mayReadClock, s.name) {
+					t.Errorf("%s uses %s", s.name, used)
+				}
+			}
+			return true
+		})
+	}
+}
