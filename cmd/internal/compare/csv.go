@@ -58,6 +58,8 @@ func (r *csvRecords) header(text []byte) (end int, err error) {
 	for i, col := range t.columns {
 		if len(names) > 0 && strings.EqualFold(strings.TrimSpace(names[0]), strings.TrimSpace(col.Name)) {
 			r.present[0], names = append(r.present[0], i), names[1:]
+		} else if form := otherForm(found); form != "" && !col.ignored {
+			return 0, r.misfit(int64(head.Number)+1, "the file %s: save it as CSV with commas, and with LF or CRLF line ends", form)
 		} else if !col.ignored {
 			return 0, r.misfit(int64(head.Number)+1, "the header is %.300s, but the output's is %s: column %q is not in its place", found, want, col.Name)
 		}
@@ -67,6 +69,20 @@ func (r *csvRecords) header(text []byte) (end int, err error) {
 	}
 	r.line += int64(bytes.Count(text[:head.End], []byte{'\n'}))
 	return head.End, nil
+}
+
+// otherForm names what a header that does not fit shows of how its file was saved.
+func otherForm(header string) string {
+	switch {
+	case strings.Contains(header, "\r"):
+		return "ends its lines with CR alone"
+	case strings.Contains(header, ","):
+	case strings.Contains(header, ";"):
+		return "has semicolons between its cells"
+	case strings.Contains(header, "\t"):
+		return "has tabs between its cells"
+	}
+	return ""
 }
 
 func (r *csvRecords) load(text []byte, final bool) int {

@@ -2,6 +2,7 @@ package golden
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/tickreplay/tickreplay/internal/limits"
 	"github.com/tickreplay/tickreplay/internal/suggest"
 )
 
@@ -64,8 +66,8 @@ func search(root string) (found []string, err error) {
 	return found, err
 }
 
-// largestTest keeps the search from reading JSON files of data.
-const largestTest = 4 << 20
+// largeFile is the size from which a file is searched as text, which is quicker, since it may well be JSON data.
+const largeFile = 1 << 20
 
 var (
 	hasStreams = regexp.MustCompile(`\bstreams["']?\s*:`)
@@ -76,15 +78,20 @@ var (
 // is broken, or whose expect is misspelt, still counts, so that it fails instead
 // of dropping out of the suite unseen.
 func isTest(path string) (bool, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestTest {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false, err
 	}
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, limits.ScenarioBytes))
 	if err != nil {
 		return false, err
 	}
 	var root yaml.Node
-	if yaml.Unmarshal(text, &root) != nil {
+	if len(text) > largeFile || yaml.Unmarshal(text, &root) != nil {
 		return hasStreams.Match(text) && hasExpect.Match(text), nil
 	}
 	streams, outputs := hasKey(&root, "streams", 1), hasKey(&root, "outputs", 1)
