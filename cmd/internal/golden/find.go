@@ -85,7 +85,7 @@ func isTest(path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	text, err := io.ReadAll(io.LimitReader(file, limits.ScenarioBytes))
 	if err != nil {
 		return false, err
