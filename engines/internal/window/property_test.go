@@ -69,13 +69,15 @@ func (p *plan) run(w way) (*tuple.Batch, engines.Stats) {
 	out := tuple.NewBatch(e.Schema(), nil)
 	e.SetOutput(out)
 	e.SetObserver(w.observer)
-	for lo, hi := 0, 0; lo < in.Len(); lo = hi {
-		if hi = min(lo+w.batch(), in.Len()); lo < p.activateAt {
+	for lo := 0; lo < in.Len(); {
+		hi := min(lo+w.batch(), in.Len())
+		if lo < p.activateAt {
 			hi = min(hi, p.activateAt)
 		} else {
 			check(e.Activate(0))
 		}
-		if check(e.Write(in, lo, hi)); w.restore != nil && w.restore() {
+		check(e.Write(in, lo, hi))
+		if lo = hi; w.restore != nil && w.restore() {
 			c.Symbols, c.Output = nil, out // its symbols get other codes
 			state := must(e.MarshalBinary())
 			e = must(create(c, p.daily))
