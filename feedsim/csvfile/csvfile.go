@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -148,6 +149,9 @@ func (s *Source) lookAtFirst() error {
 			return nil
 		}
 		in, err := s.open(context.Background(), i)
+		if fault, ok := errors.AsType[*layoutError](err); ok { // the data is at fault, not the configuration
+			err = &tuple.RowError{File: fault.file, Line: int64(fault.line), Column: 1, Err: fault.err}
+		}
 		if err != nil {
 			return &setting.Error{Key: "file", Err: err}
 		}
@@ -166,6 +170,9 @@ func (s *Source) lookAtFirst() error {
 		}
 		_, err = s.bind(in, i)
 		return err
+	}
+	if s.config.Warn != nil {
+		s.config.Warn(strings.Join(s.config.Files, ", ") + " is empty")
 	}
 	if s.plan == nil {
 		return s.compile(nil)

@@ -146,11 +146,15 @@ func firstMissing(n *expr.Node, schema tuple.Schema) *expr.Node {
 }
 
 func (c *computed) Open(ctx context.Context, symbols *tuple.Symbols) (tuple.Reader, error) {
+	return c.OpenAt(ctx, symbols, nil)
+}
+
+func (c *computed) OpenAt(ctx context.Context, symbols *tuple.Symbols, mark []byte) (tuple.Reader, error) {
 	p, err := c.plan(symbols)
 	if err != nil {
 		return nil, err
 	}
-	inner, err := c.src.Open(ctx, symbols)
+	inner, err := openAt(ctx, c.src, symbols, mark)
 	if err != nil {
 		return nil, err
 	}
@@ -166,6 +170,13 @@ type computeReader struct {
 	in       *tuple.Batch
 	all, out *tuple.Batch // views of in's columns and the programs'
 	cursor   cursor
+}
+
+func (r *computeReader) Mark() []byte {
+	if !r.cursor.done() || slices.ContainsFunc(r.programs, (*expr.Program).UsesKeys) {
+		return nil
+	}
+	return r.mark()
 }
 
 func (r *computeReader) Read(b *tuple.Batch) error {

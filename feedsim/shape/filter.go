@@ -32,13 +32,17 @@ type filter struct {
 }
 
 func (f *filter) Open(ctx context.Context, symbols *tuple.Symbols) (tuple.Reader, error) {
+	return f.OpenAt(ctx, symbols, nil)
+}
+
+func (f *filter) OpenAt(ctx context.Context, symbols *tuple.Symbols, mark []byte) (tuple.Reader, error) {
 	env := f.env
 	env.Symbols = symbols
 	program, err := expr.CompileFilter(f.condition, env)
 	if err != nil {
 		return nil, err
 	}
-	inner, err := f.Source.Open(ctx, symbols)
+	inner, err := openAt(ctx, f.Source, symbols, mark)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +61,13 @@ type filterReader struct {
 }
 
 func (r *filterReader) Filtered() int64 { return r.filtered.Load() + r.wrapped.Filtered() }
+
+func (r *filterReader) Mark() []byte {
+	if !r.cursor.done() {
+		return nil
+	}
+	return r.mark()
+}
 
 func (r *filterReader) Read(b *tuple.Batch) error {
 	for b.Truncate(0); b.Len() == 0; {

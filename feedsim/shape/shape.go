@@ -8,9 +8,14 @@
 //
 // which returns how many rows the filters within them have left out so far. It
 // may be called from any goroutine.
+//
+// Filter, and Compute unless a field looks back at earlier rows, pass on the marks
+// by which a source such as csvfile's resumes.
 package shape
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -72,6 +77,28 @@ func (w wrapped) Filtered() int64 {
 		return counter.Filtered()
 	}
 	return 0
+}
+
+// mark returns the position of the reader within, if it can tell one.
+func (w wrapped) mark() []byte {
+	if marker, ok := w.inner.(interface{ Mark() []byte }); ok {
+		return marker.Mark()
+	}
+	return nil
+}
+
+// openAt starts a pass from a mark, or with none from the start.
+func openAt(ctx context.Context, src tuple.Source, symbols *tuple.Symbols, mark []byte) (tuple.Reader, error) {
+	seeker, ok := src.(interface {
+		OpenAt(context.Context, *tuple.Symbols, []byte) (tuple.Reader, error)
+	})
+	switch {
+	case mark == nil:
+		return src.Open(ctx, symbols)
+	case !ok:
+		return nil, errors.New("the saved position is not one of this source's")
+	}
+	return seeker.OpenAt(ctx, symbols, mark)
 }
 
 // A cursor goes through a batch in which some rows have faults.

@@ -99,6 +99,7 @@ func TestFiles(t *testing.T) {
 		"some fractions":       {text: "date,time\n01/15/2024,09:30:00\n01/15/2024,09:30:00.5\n", want: "time\n2024-01-15T09:30:00.000\n2024-01-15T09:30:00.500\n"},
 		"ids are no times":     {text: "update_id,time\n1705329005,09:30\n", want: "update_id,time\n1705329005,09:30:00.000\n"},
 		"no time":              {text: "a,b\nx,1\n", want: "a,b\nx,1\n", said: "no column was found to be a time"},
+		"spreadsheet days":     {text: "time,date\n45306.395833,45306\n", want: "time,date\n12:35:06.395833000,45306\n", said: "a spreadsheet's days: give --unit s, or export the column as ISO 8601 (unsafe: true)"},
 		"row numbers":          {text: "1,x\n2,y\n3,z\n", want: "col1,col2\n1,x\n2,y\n3,z\n", said: "no column was found to be a time"},
 		"unpadded clock":       {text: "time,x\n95959,1\n100000,2\n", want: "time,x\n95959,1\n100000,2\n", said: "no column was found to be a time"},
 		"title, no header":     {text: "Trades of the day\nIBM,09:30:00,1.5,10\nIBM,09:30:01,1.75,20\n", want: "sym,time,price,size\nIBM,09:30:00.000,1.5,10\nIBM,09:30:01.000,1.75,20\n", said: "taken for a title"},

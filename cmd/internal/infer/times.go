@@ -25,6 +25,10 @@ func (c *column) namedAsTime() bool {
 	return timeName.MatchString(c.header) && !otherName.MatchString(c.key)
 }
 
+func (c *column) namedAsDate() bool {
+	return strings.HasSuffix(c.key, "date") || strings.HasSuffix(c.key, "day") && !strings.HasSuffix(c.key, "ofday")
+}
+
 // spellings returns the ways to read a column as a date or an instant, or if it is text, as a time of day.
 // A number is given the benefit of the doubt only if likely is set.
 func (c *column) spellings(likely bool) []spelling {
@@ -39,7 +43,7 @@ func (c *column) spellings(likely bool) []spelling {
 			}
 		}
 	}
-	if c.isNumber() && c.shortest == 6 && c.longest == 6 && (strings.HasSuffix(c.key, "date") || c.key == "day") {
+	if c.isNumber() && c.shortest == 6 && c.longest == 6 && c.namedAsDate() {
 		all = append(all, patterned(day, "yyMMdd"), patterned(day, "ddMMyy"), patterned(day, "MMddyy"))
 	}
 	if c.isNumber() {
@@ -113,7 +117,7 @@ func (t *table) chooseParts(told []*column, unnamed bool) ([]*column, error) {
 	}
 	for _, c := range t.columns {
 		likely := told == nil && whole == nil && ofDay == nil &&
-			(c.namedAsTime() || t.layout.Header == nil && c.number == 1 && date == nil && !c.counts() && (c.most > 10_000 || c.fractional) && c.falls*10 <= c.rises)
+			(c.namedAsTime() && !c.namedAsDate() || t.layout.Header == nil && c.number == 1 && date == nil && !c.counts() && (c.most > 10_000 || c.fractional) && c.falls*10 <= c.rises)
 		if c.when == nil && c.isNumber() && (likely || slices.Contains(told, c)) {
 			var err error
 			if c.when, err = t.best(c.candidates(c.clockSpellings())); err != nil {
@@ -192,6 +196,10 @@ func (t *table) readTime(parts []*column) error {
 	}
 	if t.adopt(c, c.when); r.bad > 0 {
 		t.doubt(false, "%d rows have no readable time, and stop a run unless --rejects FILE sets them aside; the first is %v", r.bad, r.firstFault)
+	}
+	// A spreadsheet counts days from 1900, so that its years 2000 to 2050 look like seconds around noon.
+	if t.Unit == "" && r.part == clock && r.unit == "s" && c.fractional && c.least > 36526 && c.most < 55000 && c.most-c.least < 400 && len(c.examples[0]) > len("45306.3958") {
+		t.doubt(true, "%s may be seconds from midnight or a spreadsheet's days: give --unit s, or export the column as ISO 8601", c.examples[0])
 	}
 	return t.addDate()
 }
