@@ -1,7 +1,8 @@
 package cmd
 
-// The command links every database driver, so that the packages need link none.
+// The command links NATS and every database driver, so that the packages need link none.
 import (
+	_ "github.com/tickreplay/tickreplay/feedsim/relay/nats"
 	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/mysql"
 	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/postgres"
 	_ "github.com/tickreplay/tickreplay/feedsim/sqldb/sqlite"

@@ -71,7 +71,7 @@ func exitCode(err error) int {
 	var problems scenario.Problems
 	inScenario := func(p *scenario.Problem) bool {
 		return !errors.As(p, new(*tuple.RowError)) && !errors.As(p, new(*fs.PathError)) && !errors.Is(p, fs.ErrNotExist) &&
-			!errors.Is(p, sqldb.ErrConnection)
+			!errors.Is(p, scenario.ErrUnreachable) && !errors.Is(p, sqldb.ErrConnection)
 	}
 	switch {
 	case errors.As(err, &chosen):

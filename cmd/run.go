@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -54,14 +55,15 @@ never the output.`,
 }
 
 func (r *runCommand) run(c *cobra.Command, args []string) error {
-	if c.Flags().Changed("checkpoint-every") && (r.options.Checkpoint == "" || r.options.CheckpointEvery <= 0) {
-		return usagef("--checkpoint-every takes a positive duration, and needs --checkpoint")
-	}
 	s, err := r.kinds.load(c, args[0])
 	if err != nil {
 		return err
 	}
 	r.overrides.apply(s)
+	saves := r.options.Checkpoint != "" || slices.ContainsFunc(s.Engines, func(e scenario.Engine) bool { return e.RaftGroup != "" })
+	if c.Flags().Changed("checkpoint-every") && (!saves || r.options.CheckpointEvery <= 0) {
+		return usagef("--checkpoint-every takes a positive duration, and needs --checkpoint or a raftGroup")
+	}
 
 	stderr := &lockedWriter{w: c.ErrOrStderr()}
 	o := r.options

@@ -74,6 +74,24 @@ func (s *Scenario) Build(ctx context.Context, o Options) (*Run, error) {
 	if s.Version < 0 || s.Version > Version {
 		errs.Addf("version", "the version must be %d", Version)
 	}
+	errs.Add("", r.setUp())
+	errs.Add("", r.declare())
+	errs.Add("", r.addStreams())
+	errs.Add("", r.addEngines())
+	errs.Add("", r.addOutputs())
+	errs.Add("", r.checkRaftGroup())
+	errs.Add("", r.connect(len(errs) == 0))
+	if err := s.locate(errs); err != nil {
+		r.stopWriting()
+		return nil, err
+	}
+	return r, nil
+}
+
+// setUp reads the zone and the functions.
+func (r *Run) setUp() error {
+	var errs setting.Errors
+	s, o := r.scenario, r.options
 	if s.Zone != "" {
 		if zone, err := civil.LoadZone(s.Zone); err != nil {
 			errs.Add("zone", err)
@@ -87,17 +105,7 @@ func (s *Scenario) Build(ctx context.Context, o Options) (*Run, error) {
 		r.functions.Expressions[i] = engines.Expression(f)
 	}
 	r.functions.Expressions = append(r.functions.Expressions, o.Functions.Expressions...)
-
-	errs.Add("", r.declare())
-	errs.Add("", r.addStreams())
-	errs.Add("", r.addEngines())
-	errs.Add("", r.addOutputs())
-	errs.Add("", r.connect(len(errs) == 0))
-	if err := s.locate(errs); err != nil {
-		r.stopWriting()
-		return nil, err
-	}
-	return r, nil
+	return errs.Err()
 }
 
 // A table is a stream or an engine.
@@ -178,7 +186,9 @@ func (r *Run) addStreams() error {
 		if !t.unwanted {
 			errs.Add(t.key, r.checkEnds(&r.scenario.Streams[i]))
 		}
-		if t.known = stream.Source != nil; t.known {
+		if s := &r.scenario.Streams[i]; len(s.NATS) > 0 {
+			errs.Add(t.key, r.subscribe(t, s))
+		} else if t.known = stream.Source != nil; t.known {
 			t.Schema = stream.Schema()
 		}
 	}
@@ -203,6 +213,10 @@ func (r *Run) connect(sound bool) (err error) {
 		c.Reject = r.rejects.add
 	} else {
 		c.Reject = either(r.skipStrayQuotes(), r.options.Reject)
+	}
+	if slices.ContainsFunc(s.Streams, func(s Stream) bool { return len(s.NATS) > 0 }) {
+		r.subscriber = r.newSubscriber()
+		c.Feed = r.subscriber
 	}
 	if sound {
 		r.wire()

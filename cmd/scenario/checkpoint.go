@@ -63,7 +63,9 @@ func (f *folder) load() ([]byte, error) {
 	return append([]byte{}, data...), err // an empty file is a damaged one
 }
 
-func (r *Run) resumable() bool { return r.options.Checkpoint != "" }
+func (r *Run) resumable() bool { return r.options.Checkpoint != "" || r.raftGroup() != "" }
+
+func (r *Run) checkpointEvery() time.Duration { return cmp.Or(r.options.CheckpointEvery, time.Second) }
 
 // A checkpointer saves a run's state as it goes.
 //
@@ -79,7 +81,12 @@ type checkpointer struct {
 
 func (r *Run) runWithCheckpoints(ctx context.Context) (err error) {
 	c := checkpointer{Run: r}
-	if c.store, err = openFolder(r.fs, r.options.Checkpoint); err != nil {
+	if r.raftGroup() != "" {
+		c.store, err = r.lead(ctx)
+	} else {
+		c.store, err = openFolder(r.fs, r.options.Checkpoint)
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, c.store.close()) }()
@@ -121,7 +128,7 @@ func (r *Run) stoppedCleanly(err error) bool {
 // keepSaving saves a checkpoint at each interval. The replay pauses only while the
 // state is copied, and a large state stretches the interval to twenty such pauses.
 func (c *checkpointer) keepSaving(ctx context.Context) error {
-	every := cmp.Or(c.options.CheckpointEvery, time.Second)
+	every := c.checkpointEvery()
 	var pause time.Duration
 	for {
 		select {
@@ -161,6 +168,9 @@ func (c *checkpointer) saveNow() error {
 // parts lists all that has a state. Outputs come last, since restoring them cuts files.
 func (c *checkpointer) parts() []stateful {
 	parts := []stateful{c.replay, &c.actions}
+	if c.subscriber != nil {
+		parts = append(parts, c.subscriber)
+	}
 	for _, e := range c.engines {
 		parts = append(parts, e.Engine)
 	}
@@ -234,7 +244,7 @@ func (c *checkpointer) resume() (complete bool, err error) {
 	}
 	c.notify(fmt.Sprintf("resuming from %s", c.store))
 	for _, o := range c.outputs {
-		if o.isLive() {
+		if o.isLive() && !o.isNATS() {
 			c.warn("stdout and sockets cannot take rows back, so their consumers may see again the rows written after the last checkpoint")
 			break
 		}

@@ -22,6 +22,7 @@ type Engine struct {
 	TimeColumn    []string `key:"timeColumn" doc:"The column of times, or a date and a time of day."`
 	UseSystemTime *bool    `key:"useSystemTime" doc:"Go by the feed clock instead of a column. The default is false, and for a data view true."`
 	OutputTable   []Cast   `key:"outputTable" doc:"Names and types for the result's columns, by position."`
+	RaftGroup     string   `key:"raftGroup" doc:"A JetStream bucket that holds the run's checkpoint and a lease, so that a standby can take over."`
 
 	KeyColumn                  []string         `key:"keyColumn" for:"timeseries,daily" doc:"The columns whose values each have windows of their own."`
 	WindowSize                 []engines.Length `key:"windowSize" for:"timeseries,daily" doc:"The window's length: a duration, or a count of the time column's ticks. A list gives a size for each group of metrics."`

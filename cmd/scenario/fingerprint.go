@@ -31,26 +31,7 @@ var harmless = []string{"version", "speed", "buffer", "tupleBufferSize", "prefil
 // takeFingerprint hashes only the keys that are set, so that one which a later
 // release adds leaves today's checkpoints valid, and so do comments and layout.
 func (r *Run) takeFingerprint() (f fingerprint, err error) {
-	var lines []string
-	walk(reflect.ValueOf(r.scenario), "", func(key string, tag reflect.StructTag, v reflect.Value) {
-		if v.IsZero() || slices.Contains(harmless, tag.Get("key")) {
-			return
-		}
-		given := v.Kind()
-		v = reflect.Indirect(v)
-		leaf := v.Type()
-		for leaf.Kind() == reflect.Slice || leaf.Kind() == reflect.Pointer {
-			leaf = leaf.Elem()
-		}
-		if leaf.Kind() != reflect.Struct || len(keysOf(leaf)) == 0 {
-			lines = append(lines, key+"="+spell(v))
-		} else if v.Kind() == reflect.Slice {
-			lines = append(lines, fmt.Sprintf("%s#%d", key, v.Len()))
-		} else if given == reflect.Pointer { // it has a meaning even with no keys, as normal: {} does
-			lines = append(lines, key)
-		}
-	})
-	slices.Sort(lines)
+	lines := append(settingsOf(reflect.ValueOf(r.scenario)), r.subjectNames()...)
 	for _, o := range r.outputs {
 		if !o.isLive() {
 			lines = append(lines, o.to)
@@ -73,6 +54,30 @@ func (r *Run) takeFingerprint() (f fingerprint, err error) {
 		f.inputs = append(f.inputs, inputPrint{filepath.Base(path), info.Size(), info.ModTime().UnixNano()})
 	}
 	return f, nil
+}
+
+// settingsOf lists the keys that are set in a part of a scenario, with their values.
+func settingsOf(part reflect.Value, except ...string) (lines []string) {
+	walk(part, "", func(key string, tag reflect.StructTag, v reflect.Value) {
+		if v.IsZero() || slices.Contains(harmless, tag.Get("key")) || slices.Contains(except, strings.SplitN(key, ".", 2)[0]) {
+			return
+		}
+		given := v.Kind()
+		v = reflect.Indirect(v)
+		leaf := v.Type()
+		for leaf.Kind() == reflect.Slice || leaf.Kind() == reflect.Pointer {
+			leaf = leaf.Elem()
+		}
+		if leaf.Kind() != reflect.Struct || len(keysOf(leaf)) == 0 {
+			lines = append(lines, key+"="+spell(v))
+		} else if v.Kind() == reflect.Slice {
+			lines = append(lines, fmt.Sprintf("%s#%d", key, v.Len()))
+		} else if given == reflect.Pointer { // it has a meaning even with no keys, as normal: {} does
+			lines = append(lines, key)
+		}
+	})
+	slices.Sort(lines)
+	return lines
 }
 
 // spell gives a value's text, such that different values have different texts.

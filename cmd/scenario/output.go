@@ -15,6 +15,7 @@ import (
 
 	"github.com/tickreplay/tickreplay/engines/dataview"
 	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/relay"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/setting"
 )
@@ -39,6 +40,9 @@ type outlet struct {
 	key    string
 	to     string // with variables replaced
 	tables []*table
+
+	address   relay.Address // these are for nats://
+	publisher *relay.Publisher
 }
 
 const stdout = "-"
@@ -60,6 +64,7 @@ func (r *Run) addOutputs() error {
 		errs.Add(o.key+".from", unknown)
 		errs.Add(o.key+".to", unset)
 		errs.Add(o.key, o.check())
+		errs.Add(o.key, r.checkNATS(o))
 		if unknown == nil && unset == nil && !slices.ContainsFunc(o.tables, func(t *table) bool { return !t.known }) &&
 			slices.ContainsFunc(o.tables, func(t *table) bool { return !t.unwanted }) {
 			r.outputs = append(r.outputs, o)
@@ -218,7 +223,11 @@ func (r *Run) open(o *outlet) (err error) {
 			return err
 		}
 	}
-	if o.Destination == nil {
+	if o.Destination == nil && o.isNATS() {
+		if o.Destination, err = r.publish(o, tables, options); err != nil {
+			return err
+		}
+	} else if o.Destination == nil {
 		var own *output.Output
 		if o.to == stdout {
 			own, err = r.toStdout(tables, options)

@@ -12,6 +12,7 @@ import (
 	"github.com/tickreplay/tickreplay/feedsim"
 	"github.com/tickreplay/tickreplay/feedsim/csvfile"
 	"github.com/tickreplay/tickreplay/feedsim/output"
+	"github.com/tickreplay/tickreplay/feedsim/relay"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/disk"
 )
@@ -38,6 +39,10 @@ type Run struct {
 	outputs  []*outlet
 	rejects  *rejects
 	replay   *feedsim.Replay
+
+	inlets     []*inlet
+	subscriber *relay.Subscriber
+	scouts     []*Run // hold the workers' engines
 
 	files        []*csvfile.Source
 	inputs       []string // the paths of the files that are read
@@ -75,6 +80,9 @@ func (r *Run) finish(err error) error {
 }
 
 func (r *Run) closeEngines() {
+	for _, workers := range r.scouts {
+		workers.closeEngines()
+	}
 	for _, e := range r.engines {
 		if closer, ok := e.Engine.(io.Closer); ok {
 			_ = closer.Close() // it only stops the engine's workers

@@ -75,6 +75,7 @@ type Stream struct {
 	Name string   `key:"name" required:"" doc:"The name that engines and outputs use."`
 	File []string `key:"file" doc:"Paths or globs, read in turn. {name} captures part of a path, and - is stdin."`
 	SQL  *SQL     `key:"sql" doc:"A database's URL and a query, in place of file."`
+	NATS []string `key:"nats" doc:"A subject to which another run sends its feed, in place of file: nats://host:port/subject. Several are merged by the feed clock."`
 
 	Generate *Generate `key:"generate" doc:"Make the rows up: true for no end, or {count: N}. Each field may have a generate of its own."`
 
@@ -148,6 +149,10 @@ type Output struct {
 	Current    bool     `key:"current" doc:"Write a data view's table at the end, instead of its changes."`
 	Expect     string   `key:"expect" doc:"The file that tickreplay test compares with."`
 	Compare    Compare  `key:"compare" doc:"How tickreplay test compares."`
+
+	Partitions  int      `key:"partitions" doc:"Split the rows among so many subjects, which add .0, .1 and so on to that of the nats:// URL."`
+	PartitionBy []string `key:"partitionBy" doc:"The columns whose values choose a row's partition."`
+	Workers     string   `key:"workers" doc:"The scenario that reads each partition. Its window engines need that, to agree on alignment and days."`
 }
 
 // Compare says how an output is held against its expected file.

@@ -48,9 +48,12 @@ func (r *Run) newStream(s *Stream) (feedsim.Stream, error) {
 		Name: s.Name, SyncGroup: s.SyncGroup, Laps: int(cmp.Or(s.Loop, r.scenario.Loop)), LapTuples: s.LapTuples, MaxTuples: s.MaxTuples,
 		Pace: feedsim.Pace{Field: s.Pace.Field, Rate: s.Pace.Rate, StartZero: s.Pace.Start == "zero", OutOfOrder: feedsim.OutOfOrder(s.Pace.OutOfOrder)},
 	}
+	if len(s.NATS) > 0 { // see subscribe
+		return stream, nil
+	}
 	kinds := slices.DeleteFunc(slices.Clone(sourceKinds), func(k sourceKind) bool { return !k.isSet(s) })
 	if len(kinds) == 0 {
-		return stream, errors.New("the stream needs one of file, sql and generate to take its rows from")
+		return stream, errors.New("the stream needs one of file, sql, nats and generate to take its rows from")
 	} else if len(kinds) > 1 {
 		return stream, &setting.Error{Key: kinds[1].key, Err: fmt.Errorf("a stream takes its rows from %s or from %s, not both", kinds[0].key, kinds[1].key)}
 	}
