@@ -87,6 +87,7 @@ type engine struct {
 	spec           *Engine
 	table          *table
 	visiting, made bool
+	resumes        bool // it has snapshotDir, or is fed by an engine that has
 }
 
 // addEngines makes the engines, each after those that feed it and otherwise in their order.
@@ -120,7 +121,13 @@ func (r *Run) addEngine(t *table, errs *setting.Errors) {
 	sources := slices.Concat(inputs, deleters)
 	for _, source := range sources {
 		r.addEngine(source, errs)
+		e.resumes = e.resumes || source.engine != nil && source.engine.resumes
 	}
+	if e.resumes && e.spec.SnapshotDir != "" {
+		errs.Addf(t.key+".snapshotDir", "snapshotDir cannot go with an input from an engine that has snapshotDir: after a restart, "+
+			"that input does not begin at its first row. To resume both engines together, use --checkpoint")
+	}
+	e.resumes = e.resumes || e.spec.SnapshotDir != ""
 	if !slices.Contains(engineKinds, e.spec.Kind) {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tickreplay/tickreplay/feedsim"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 )
 
@@ -53,7 +54,24 @@ func (r *Run) wire() {
 			sink = tuple.RowByRow(sink)
 		}
 		if t.stream.Sink = sink; t.engine != nil {
-			t.engine.SetOutput(sink)
+			t.engine.SetOutput(flushable{sink, r})
 		}
 	}
+}
+
+// flushable lets an engine empty the outputs' buffers before it saves a snapshot.
+type flushable struct {
+	tuple.Sink
+	run *Run
+}
+
+func (f flushable) Flush() error {
+	for _, part := range f.run.parts() {
+		if flusher, ok := part.(feedsim.Flusher); ok {
+			if err := flusher.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
