@@ -53,6 +53,7 @@ Data goes to stdout, all else to stderr. Exit codes: 0 done, 1 a test's output d
 		newConvert(),
 		newTimestamp(),
 	)
+	addCompletions(root)
 	return root
 }
 

@@ -3,12 +3,10 @@ package cmd
 import (
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/tickreplay/tickreplay/cmd/scenario"
 	"github.com/tickreplay/tickreplay/feedsim/output"
@@ -29,7 +27,10 @@ func newRun() *cobra.Command {
 		Short: "Replay a scenario, a StreamBase simulation or a data file",
 		Long: `Replay a scenario (.yaml), a StreamBase simulation (.sbfs) or, set up by flags, one data
 file. Tuples are sent when their own timestamps say. The speed changes only the waits,
-never the output.`,
+never the output.
+
+On a terminal, results are an aligned table, and a paced replay takes keys: space pauses,
+s steps one tuple, + and - change the speed, 1 is real time, m is max, and q quits.`,
 		Example: `  tickreplay run bars.yaml --speed max
   tickreplay run day.yaml --from 09:30 --to 10:00 --speed 10
   tickreplay run day.yaml --checkpoint state --rejects bad.csv`,
@@ -49,6 +50,7 @@ never the output.`,
 	flags.DurationVar(&r.options.CheckpointEvery, "checkpoint-every", 0, "the wall time `D` between two checkpoints (default 1s)")
 	flags.StringVar(&r.options.Rejects, "rejects", "", "set bad rows aside in this CSV `FILE`, and carry on")
 	flags.Var(&r.report, "report", "chart the results and the feed's rate in this `FILE.html`")
+	flags.Bool("progress", false, "on a terminal, show progress and take keys even if stdout is a pipe; =false never does")
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only warnings and errors on stderr")
 	r.kinds = addFileKinds(c)
 	return c
@@ -65,9 +67,9 @@ func (r *runCommand) run(c *cobra.Command, args []string) error {
 		return usagef("--checkpoint-every takes a positive duration, and needs --checkpoint or a raftGroup")
 	}
 
-	stderr := &lockedWriter{w: c.ErrOrStderr()}
 	o := r.options
-	o.Stdin, o.Stdout, o.Terminal = c.InOrStdin(), c.OutOrStdout(), isTerminal(c.OutOrStdout())
+	display := newDisplay(c, &o)
+	stderr := display.Stderr()
 	o.Warn = func(message string) { say(stderr, "warning: %s", message) }
 	if !r.quiet {
 		o.Notify = func(message string) { say(stderr, "%s", message) }
@@ -76,7 +78,7 @@ func (r *runCommand) run(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	err = run.Run(c.Context())
+	err = display.run(c.Context(), s, run, r.quiet)
 	if !r.quiet && !isClosedStdout(err) {
 		printSummary(stderr, run, err)
 	}
@@ -89,11 +91,6 @@ func (r *runCommand) setFormat(text string) error {
 		return nil
 	}
 	return errors.New("give csv, jsonl or streambase")
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // A lockedWriter takes messages from several goroutines.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/tickreplay/tickreplay/cmd/internal/terminal"
 	"github.com/tickreplay/tickreplay/cmd/scenario"
 	"github.com/tickreplay/tickreplay/engines"
 	"github.com/tickreplay/tickreplay/engines/dataview"
@@ -91,11 +91,4 @@ func paceSummary(s feedsim.Stats, err error) string {
 	return text
 }
 
-// brief rounds a duration to three significant digits.
-func brief(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit)
-}
+var brief = terminal.Brief

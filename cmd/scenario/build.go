@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickreplay/tickreplay/engines"
 	"github.com/tickreplay/tickreplay/feedsim"
+	"github.com/tickreplay/tickreplay/feedsim/csvfile"
 	"github.com/tickreplay/tickreplay/feedsim/output"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/civil"
@@ -67,7 +68,7 @@ type Options struct {
 // The scenario must not change until the run is over.
 func (s *Scenario) Build(ctx context.Context, o Options) (*Run, error) {
 	o.NoSnapshots = o.NoSnapshots || o.DryRun
-	r := &Run{scenario: s, options: o, zone: time.UTC, symbols: tuple.NewSymbols(), tables: map[string]*table{}, fs: disk.From(ctx), building: ctx}
+	r := &Run{scenario: s, options: o, zone: time.UTC, symbols: tuple.NewSymbols(), tables: map[string]*table{}, files: map[*Stream]*csvfile.Source{}, fs: disk.From(ctx), building: ctx}
 	r.writing, r.stopWriting = context.WithCancel(context.WithoutCancel(ctx))
 	errs := setting.Errors(slices.Clone(s.mistakes))
 	errs.Add("", checkTags(s))

@@ -44,7 +44,7 @@ type Run struct {
 	subscriber *relay.Subscriber
 	scouts     []*Run // hold the workers' engines
 
-	files        []*csvfile.Source
+	files        map[*Stream]*csvfile.Source
 	inputs       []string // the paths of the files that are read
 	readsStdin   bool
 	buffer       int
@@ -118,16 +118,6 @@ func (r *Run) Engines() []engines.Engine {
 		list[i] = e.Engine
 	}
 	return list
-}
-
-// Progress returns how many bytes of the input files the present lap has read, and
-// how many they hold. It may be called from any goroutine.
-func (r *Run) Progress() (done, total int64) {
-	for _, source := range r.files {
-		d, t := source.Progress()
-		done, total = done+d, total+t
-	}
-	return done, total
 }
 
 func (r *Run) warn(message string) {

@@ -285,7 +285,7 @@ func (r *Run) openFiles(read *reading) (tuple.Source, error) {
 	if source == nil {
 		return nil, errs.Err()
 	}
-	r.files, r.inputs = append(r.files, source), append(r.inputs, source.Paths()...)
+	r.files[s], r.inputs = source, append(r.inputs, source.Paths()...)
 	if header := source.Layout().Header; err != nil && c.Delimiter != 0 && len(header) == 1 && strings.ContainsAny(header[0], ",;\t|") {
 		return source, &setting.Error{Key: "delimiter", Err: fmt.Errorf("the delimiter %q is not in the header %.60q: change it, or leave it out", s.Delimiter, header[0])}
 	}

@@ -67,16 +67,17 @@ var ErrNoHeader = errors.New("the first row looks like data, not like names of c
 
 // A Source is the files of one stream.
 type Source struct {
-	config   Config
-	files    []file
-	names    []string
-	encoding encoding.Encoding
-	plan     *decode.Plan
-	mergeBy  int
-	first    Layout
-	stdin    *input // kept, with what was read of it, for the one pass that it allows
-	piped    bool   // some file can be read only once
-	done     atomic.Int64
+	config        Config
+	files         []file
+	names         []string
+	encoding      encoding.Encoding
+	plan          *decode.Plan
+	mergeBy       int
+	first         Layout
+	stdin         *input       // kept, with what was read of it, for the one pass that it allows
+	piped         bool         // some file can be read only once
+	lines, weight atomic.Int64 // of all that has been read, for EstimateRows
+	done          atomic.Int64
 
 	smallest, largest int // the sizes of chunks, which tests vary
 }
@@ -240,6 +241,27 @@ func (s *Source) Progress() (done, total int64) {
 		total += f.size
 	}
 	return min(s.done.Load(), total), total
+}
+
+// EstimateRows returns about how many rows the files hold, going by the lines that
+// have been read so far, or -1 if there is no telling. It may be called from any goroutine.
+func (s *Source) EstimateRows() int64 {
+	_, total := s.Progress()
+	if weight := s.weight.Load(); weight > 0 && !s.piped {
+		return int64(float64(s.lines.Load()) / float64(weight) * float64(total))
+	}
+	return -1
+}
+
+// weigh notes some lines of text, and the bytes that they took in their file.
+func (s *Source) weigh(in *input, lines int64, text int) {
+	size := int64(text)
+	if in.plain == nil {
+		size = in.read.Load() - in.weighed
+		in.weighed += size
+	}
+	s.lines.Add(lines)
+	s.weight.Add(size)
 }
 
 func (s *Source) merges() bool { return s.config.Merge && len(s.files) > 1 }

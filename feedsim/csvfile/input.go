@@ -27,6 +27,7 @@ type input struct {
 	offset  int64        // of pending in the text
 	plain   io.ReaderAt  // the file, if its bytes are the text itself
 	read    atomic.Int64 // bytes of the file that the source's progress counts
+	weighed int64        // the part of read that EstimateRows knows of
 	live    bool         // a Read may wait for a writer
 	closers []func() error
 }

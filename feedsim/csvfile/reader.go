@@ -182,6 +182,7 @@ func (r *reader) cut() *chunk {
 	}
 	r.spare, r.line = r.spare[:len(r.spare)-1], r.line+int64(bytes.Count(c.text, []byte{newline}))
 	in.offset += int64(whole)
+	r.source.weigh(in, r.line-c.line, whole)
 	if c.end = (position{r.next - 1, in.offset, r.line}); c.final {
 		c.end = position{file: r.next}
 	}

@@ -1,0 +1,66 @@
+package cmd
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/terminal"
+	"github.com/tickreplay/tickreplay/cmd/scenario"
+	"github.com/tickreplay/tickreplay/feedsim/output"
+)
+
+// A display decides what a run shows of itself, by where its stdin, stdout and stderr lead.
+type display struct {
+	*terminal.Screen
+	command    *cobra.Command
+	usesStdout bool
+}
+
+// newDisplay sends a run's stdout through a screen. On a terminal, an output that names no format is a table.
+func newDisplay(c *cobra.Command, o *scenario.Options) *display {
+	d := &display{Screen: terminal.NewScreen(c.OutOrStdout(), c.ErrOrStderr()), command: c}
+	onTerminal := terminal.Is(c.OutOrStdout())
+	o.Stdin, o.Stdout, o.Terminal = c.InOrStdin(), d.Stdout(), onTerminal
+	other := o.Destination
+	o.Destination = func(spec *scenario.Output, tables []output.Table, options output.Options) (scenario.Destination, error) {
+		toStdout := spec.To == "" || spec.To == "-"
+		switch d.usesStdout = d.usesStdout || toStdout; {
+		case toStdout && onTerminal && options.Format == "":
+			return d.Table(tables, options)
+		case other != nil:
+			return other(spec, tables, options)
+		}
+		return nil, nil
+	}
+	return d
+}
+
+// run runs a scenario, with its status unless the flags or a pipe say otherwise.
+// The reader of a pipe may be printing to the same terminal, or taking its keys.
+func (d *display) run(ctx context.Context, s *scenario.Scenario, run *scenario.Run, quiet bool) error {
+	show := !quiet && (!d.usesStdout || !isPipe(d.command.OutOrStdout()))
+	if flags := d.command.Flags(); flags.Changed("progress") {
+		show, _ = flags.GetBool("progress") // which is a bool
+	}
+	if !show {
+		return run.Run(ctx)
+	}
+	typedData := terminal.Is(d.command.InOrStdin()) && slices.Contains(run.Inputs(), "-")
+	if typedData { // the status would write over the line that is being typed
+		return run.Run(ctx)
+	}
+	return d.Run(ctx, run, !s.Clock.Live)
+}
+
+func isPipe(stream any) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
+}
