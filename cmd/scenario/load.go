@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"go.yaml.in/yaml/v4"
 
@@ -78,6 +79,9 @@ func parseYAML(text []byte) (*yaml.Node, *Problem) {
 	return document.Content[0], nil
 }
 
+// credentials matches the user and password of a URL, between its two groups.
+var credentials = regexp.MustCompile(`(://)\S*(@)`)
+
 // syntaxError adds the offending line, and the likely fix, to the YAML library's message.
 func syntaxError(err *yaml.LoadError, text []byte) error {
 	lines := bytes.Split(text, []byte("\n"))
@@ -91,5 +95,5 @@ func syntaxError(err *yaml.LoadError, text []byte) error {
 	case bytes.Contains(line, []byte(`\`)) && bytes.Contains(line, []byte(`"`)):
 		fix = "put text with a backslash in single quotes"
 	}
-	return fmt.Errorf("this is not YAML: %s, in %.80q: %s", err.Message, bytes.TrimSpace(line), fix)
+	return fmt.Errorf("this is not YAML: %s, in %.80q: %s", err.Message, credentials.ReplaceAll(bytes.TrimSpace(line), []byte("$1...$2")), fix)
 }

@@ -122,6 +122,8 @@ func (r *Run) checkSplit(by []string) error {
 		for _, name := range slices.Concat(e.spec.Input, e.spec.DeleteFrom) {
 			if input := r.tables[name]; windowed && input.engine != nil {
 				errs.Addf(e.table.key+".input", "engine %q aligns its windows to the first result of %q for any key, which one partition cannot know: move it to a run that reads all the workers' results", e.table.Name, name)
+			} else if input.engine != nil && r.scenario.Flush && slices.ContainsFunc(r.engines, func(e *engine) bool { return e.HasTimers() }) {
+				errs.Addf(e.table.key+".input", "flush comes after the last timer of any key, which one partition cannot know, and view %q would see that time: move it to a run that reads all the workers' results", e.table.Name)
 			} else if !slices.EqualFunc(splitBy[input], first, strings.EqualFold) {
 				errs.Addf(e.table.key+".input", "the inputs of engine %q hold the partition's key in different columns", e.table.Name)
 			}

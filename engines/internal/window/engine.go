@@ -191,6 +191,7 @@ func (e *Engine) Scout(b *tuple.Batch, lo, hi int, rows []int) ([]int, error) {
 	}
 	e.in.moved = e.in.moved[:0]
 	err := e.Write(b, lo, hi)
+	slices.Sort(e.in.moved)
 	return append(rows, slices.Compact(e.in.moved)...), err
 }
 

@@ -209,6 +209,7 @@ func (e *Engine) readTimes(b *tuple.Batch, lo, hi int) {
 		case date >= most || date <= -most || (t < midnight) != (clocks[i] < 0):
 			t = never // which take refuses
 		case !e.zone.IsUTC() && in.ids[i] >= none:
+			e.in.row = lo + i
 			t = e.join(t, perSecond)
 		}
 		in.times[i] = t
@@ -219,11 +220,25 @@ func (e *Engine) readTimes(b *tuple.Batch, lo, hi int) {
 // clocks repeat, it takes the reading nearest the previous row's.
 func (e *Engine) join(wall, perSecond int64) int64 {
 	second, later, _ := e.zone.Instant(civil.FloorDiv(wall, perSecond))
+	if e.scouting && (later != second || e.turnsClocks(second)) {
+		e.moved()
+	}
 	if e.lastJoined > second+(later-second)/2 {
 		second = later
 	}
 	e.lastJoined = second
 	return plus(times(second, perSecond), civil.FloorMod(wall, perSecond))
+}
+
+// turnsClocks reports whether the previous row was in a repeated hour, or on its
+// other side. Engines that witness such rows, and those within the hour, read it alike.
+func (e *Engine) turnsClocks(second int64) bool {
+	if e.lastJoined == ever {
+		return true
+	}
+	offset := e.zone.Offset(e.lastJoined)
+	first, later, _ := e.zone.Instant(e.lastJoined + offset)
+	return first != later || offset != e.zone.Offset(second)
 }
 
 // Witness takes rows whose keys belong to another engine.
