@@ -179,3 +179,11 @@ func (c *Cluster) Close() {
 		c.Kill(i)
 	}
 }
+
+// ProcessorTime returns what the servers of a closed cluster have used, all together.
+func (c *Cluster) ProcessorTime() (used time.Duration) {
+	for _, s := range c.servers {
+		used += s.ProcessState.UserTime() + s.ProcessState.SystemTime()
+	}
+	return used
+}
