@@ -42,6 +42,12 @@ func (s *states[S]) add(in *rows, scratch *scratch) {
 
 func (s *states[S]) merge(merges []merge) {
 	of := s.of
+	// Old panes have left the cache. A loop with no branches fetches many at once,
+	// where the joins would wait for one after another.
+	var fetched [4]S
+	for i, m := range merges {
+		fetched[i&3] = of[m.earlier]
+	}
 	for _, m := range merges {
 		s.join(&of[m.to], &of[m.earlier], &of[m.later])
 	}

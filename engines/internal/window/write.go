@@ -123,8 +123,7 @@ func (e *Engine) route(n int) (int, error) {
 		}
 		in.row = in.lo + i
 		if err := cmp.Or(e.take(in.ids[i], in.times[i]), e.failed); err != nil {
-			e.bank.Slots = all[:staged+i]
-			return i, err
+			return len(e.bank.Slots) - staged, err
 		}
 		if in.stale {
 			for later, id := range in.ids[i:n] {

@@ -45,6 +45,24 @@ func TestFaultsDoNotDependOnBatches(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatFailsInTheMiddleOfABatch(t *testing.T) {
+	eachPlan(t, func(p *plan) error {
+		c, full, left := p.config(), errors.New("full"), p.activateAt%8
+		c.OutputElapsedMicroseconds = true // which sends each result at once
+		c.Output = tuple.SinkFunc(func(*tuple.Batch, int, int) error {
+			if left--; left < 0 {
+				return full
+			}
+			return nil
+		})
+		e := must(create(c, p.daily))
+		if err := errors.Join(e.Write(p.batch(c), 0, len(p.rows)), e.FlushWindows()); left < -1 || (left < 0) != errors.Is(err, full) {
+			return fmt.Errorf("%d writes after the failure, and the error is %w", -left-1, err)
+		}
+		return nil
+	})
+}
+
 func TestRowsOfAnotherSchemaAreRefused(t *testing.T) {
 	c, _ := overXY("long", 2, 2, 0, "sum(x)")
 	for _, schema := range []string{"time second, x double, y long", "time second, x long"} {
