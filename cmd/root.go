@@ -49,6 +49,7 @@ Data goes to stdout, all else to stderr. Exit codes: 0 done, 1 a test's output d
 		newTest(),
 		newExplain(),
 		newCheck(),
+		newBench(),
 		newMan(),
 		newConvert(),
 		newTimestamp(),

@@ -165,12 +165,8 @@ func (o *outlet) isNATS() bool { return strings.HasPrefix(o.to, relay.Scheme) }
 
 func (r *Run) checkNATS(o *outlet) error {
 	var errs setting.Errors
-	if o.spec.Partitions != 0 || o.spec.PartitionBy != nil || o.spec.Workers != "" {
-		if !o.isNATS() && r.options.Destination == nil {
-			errs.Addf("to", "partitions, partitionBy and workers are for an output to nats://")
-		} else if o.spec.Partitions == 0 && o.spec.Workers != "" {
-			errs.Addf("workers", "workers needs partitions and partitionBy")
-		}
+	if o.spec.Partitions == 0 && o.spec.Workers != "" {
+		errs.Addf("workers", "workers needs partitions and partitionBy")
 	}
 	if o.isNATS() && o.spec.Current {
 		errs.Addf("current", "a subject cannot take rows back, so current belongs in the scenario that reads it")

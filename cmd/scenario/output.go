@@ -228,6 +228,9 @@ func (r *Run) open(o *outlet) (err error) {
 			return err
 		}
 	} else if o.Destination == nil {
+		if o.spec.Partitions != 0 || o.spec.PartitionBy != nil || o.spec.Workers != "" {
+			return &setting.Error{Key: "to", Err: errors.New("partitions, partitionBy and workers are for an output to nats://")}
+		}
 		var own *output.Output
 		if o.to == stdout {
 			own, err = r.toStdout(tables, options)

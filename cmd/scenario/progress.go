@@ -18,8 +18,7 @@ func (r *Run) Progress(stats feedsim.Stats) float64 {
 	s, done := r.scenario, -1.0
 	var read, all float64
 	for _, stream := range stats.Streams {
-		spec := &s.Streams[slices.IndexFunc(s.Streams, func(s Stream) bool { return s.Name == stream.Name })]
-		read, all = read+float64(stream.Read), all+r.rowsOf(spec)
+		read, all = read+float64(stream.Read), all+r.rowsOf(r.streamNamed(stream.Name))
 	}
 	if all > 0 && !math.IsInf(all, 1) {
 		done = read / all
@@ -39,6 +38,21 @@ func (r *Run) Progress(stats feedsim.Stats) float64 {
 		done = max(done, (float64(stats.Now)-from)/length, 0)
 	}
 	return min(done, 1)
+}
+
+// BytesRead estimates how many bytes of files the rows that a replay has read took up.
+func (r *Run) BytesRead(stats feedsim.Stats) (bytes float64) {
+	for _, stream := range stats.Streams {
+		if source := r.files[r.streamNamed(stream.Name)]; source != nil && source.EstimateRows() > 0 {
+			_, total := source.Progress()
+			bytes += float64(stream.Read) * float64(total) / float64(source.EstimateRows())
+		}
+	}
+	return bytes
+}
+
+func (r *Run) streamNamed(name string) *Stream {
+	return &r.scenario.Streams[slices.IndexFunc(r.scenario.Streams, func(s Stream) bool { return s.Name == name })]
 }
 
 // rowsOf estimates the rows of a stream over all its laps. It is infinite if they are not known.

@@ -97,6 +97,24 @@ func (s *Screen) print(w io.Writer, text []byte) (int, error) {
 	return n, err
 }
 
+// Note shows a line of status in place of the last, if stderr is a terminal. An empty one erases it.
+func (s *Screen) Note(line string) {
+	if line == "" {
+		s.setStatus()
+	} else if takesEscapes(s.stderr) && inForeground(s.stderr.(*os.File)) {
+		width, _ := size(s.stderr.(*os.File))
+		s.setStatus(lipgloss.NewRenderer(s.stderr).NewStyle().MaxWidth(max(width-1, 1)).Render(line))
+	}
+}
+
+func size(terminal *os.File) (width, height int) {
+	width, height, err := term.GetSize(int(terminal.Fd()))
+	if err != nil || width == 0 { // a serial line, or a terminal whose size was never set
+		return 80, 24
+	}
+	return width, height
+}
+
 // setStatus draws lines that are narrower than the terminal. With none it erases the status.
 func (s *Screen) setStatus(lines ...string) {
 	s.mu.Lock()

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/lipgloss"
-	"golang.org/x/term"
 
 	"github.com/tickreplay/tickreplay/cmd/scenario"
 	"github.com/tickreplay/tickreplay/feedsim"
@@ -98,10 +97,7 @@ func (w *watcher) draw(show bool) {
 	if !show || stats.Elapsed == 0 {
 		return
 	}
-	width, height, err := term.GetSize(int(w.terminal.Fd()))
-	if err != nil || width == 0 { // a serial line, or a terminal whose size was never set
-		width, height = 80, 24
-	}
+	width, height := size(w.terminal)
 	s := status{Stats: stats, zone: w.run.Zone(), done: w.run.Progress(stats), rate: w.meter.rate(stats), paced: w.paced, keys: w.keyboard != nil}
 	lines := s.lines(width, w.renderer)
 	w.screen.setStatus(lines[:min(len(lines), max(height-1, 1))]...)
