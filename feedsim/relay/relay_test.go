@@ -321,3 +321,36 @@ func TestKeysSpreadEvenly(t *testing.T) {
 		}
 	}
 }
+
+// An alarm is a timer that rings once.
+type alarm struct {
+	at   int64
+	ring func(clock int64) error
+}
+
+func (*alarm) Start(int64) error    { return nil }
+func (*alarm) HasTimers() bool      { return true }
+func (a *alarm) Due() (int64, bool) { return a.at, a.ring != nil }
+
+func (a *alarm) Advance(clock int64) error {
+	ring := a.ring
+	a.ring = nil
+	return ring(clock)
+}
+
+// The feed ends only once the timer has fired, so nothing but the mark can have fired it.
+func TestAMarkFiresTheTimersOfAQuietPartition(t *testing.T) {
+	a := address(t, serve(t, &server.Options{})+"/s")
+	p := publisher(t, a, Split{}, output.Options{})
+	check(t, p.Start(0), p.Mark(60))
+	var fired int64
+	r, err := feedsim.New(feedsim.Config{Feed: subscriber(a), Streams: []feedsim.Stream{{Name: "t"}}, Parts: []feedsim.Part{
+		&alarm{50, func(clock int64) error { fired = clock; return p.End(70, true) }},
+		&alarm{80, func(int64) error { return errors.New("a timer fired after the clock had stopped") }},
+	}})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if check(t, err, r.Run(ctx)); fired != 50 || r.Stats().Now != 70 {
+		t.Errorf("the timer fired at %d, and the clock ended at %d", fired, r.Stats().Now)
+	}
+}
