@@ -263,7 +263,7 @@ func TestALeaseHandsOverItsCheckpoint(t *testing.T) {
 	check(t, second.Close())
 	third, err := Acquire(t.Context(), a, "g", 0, func(string) { t.Error("it stood by") })
 	check(t, err)
-	defer third.Close()
+	defer func() { check(t, third.Close()) }()
 	if got, err := third.Load(); err != nil || !bytes.Equal(got, state) || third.term != 3 {
 		t.Errorf("term %d loaded %d bytes, with %v", third.term, len(got), err)
 	}

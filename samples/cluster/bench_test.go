@@ -55,7 +55,7 @@ func BenchmarkWorkers(b *testing.B) {
 				if s.close(); err != nil {
 					b.Fatal(err)
 				}
-				servers += s.cluster.ProcessorTime()
+				servers += s.cluster.processorTime()
 			}
 			all := float64(rows * b.N)
 			b.ReportMetric(0, "ns/op")

@@ -13,15 +13,13 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tickreplay/tickreplay/internal/localnats"
 )
 
 //go:embed *.yaml
 var scenarios embed.FS
 
 func main() {
-	localnats.ServeIfAsked()
+	serveIfAsked()
 	runIfAsked()
 	if err := show(context.Background(), os.Stdout, killLeaderAndServer); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -42,12 +40,12 @@ func killLeaderAndServer(s *scene) error {
 	if err := s.awaitTakeover(); err != nil {
 		return err
 	}
-	server, err := s.cluster.Leader(s.ctx, "bars.0")
+	server, err := s.cluster.leader(s.ctx, "bars.0")
 	if err != nil {
 		return err
 	}
 	fmt.Fprintln(s.out, "killing the server that leads bars.0")
-	s.cluster.Kill(server)
+	s.cluster.kill(server)
 	return nil
 }
 

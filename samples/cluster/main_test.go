@@ -3,12 +3,10 @@ package main
 import (
 	"os"
 	"testing"
-
-	"github.com/tickreplay/tickreplay/internal/localnats"
 )
 
 func TestMain(m *testing.M) {
-	localnats.ServeIfAsked()
+	serveIfAsked()
 	runIfAsked()
 	os.Exit(m.Run())
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/tickreplay/tickreplay/cmd"
-	"github.com/tickreplay/tickreplay/internal/localnats"
 )
 
 // asCommand is set in the processes that are to be tickreplay, so that none need be installed.
@@ -27,7 +26,7 @@ func runIfAsked() {
 type stage struct {
 	ctx       context.Context
 	dir       string
-	cluster   *localnats.Cluster
+	cluster   *cluster
 	market    *market
 	processes []*process
 }
@@ -38,7 +37,7 @@ func newStage(ctx context.Context) (s *stage, err error) {
 		return nil, err
 	}
 	if err = os.CopyFS(s.dir, scenarios); err == nil {
-		s.cluster, err = localnats.StartCluster(s.dir)
+		s.cluster, err = startCluster(s.dir)
 	}
 	if err != nil {
 		_ = os.RemoveAll(s.dir) // err says more
@@ -52,7 +51,7 @@ func (s *stage) close() {
 	for _, p := range s.processes {
 		p.kill()
 	}
-	s.cluster.Close()
+	s.cluster.close()
 	_ = os.RemoveAll(s.dir) // it is a temporary one
 }
 
@@ -67,10 +66,10 @@ type process struct {
 
 // run starts `NATS=... PARTITION=... tickreplay run args...`.
 func (s *stage) run(stdin io.Reader, partition string, args ...string) *process {
-	program, _ := os.Executable() // StartCluster has found it
+	program, _ := os.Executable() // startCluster has found it
 	p := &process{Cmd: exec.CommandContext(s.ctx, program, append([]string{"run"}, args...)...), stage: s, ended: make(chan struct{})}
 	p.Dir, p.Stdin, p.Stdout, p.Stderr = s.dir, stdin, &p.stdout, &p.stderr
-	p.Env = append(os.Environ(), asCommand+"=1", "NATS="+s.cluster.URL(), "PARTITION="+partition)
+	p.Env = append(os.Environ(), asCommand+"=1", "NATS="+s.cluster.url(), "PARTITION="+partition)
 	if s.processes, p.err = append(s.processes, p), p.Start(); p.err != nil {
 		close(p.ended)
 		return p
