@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,7 +97,16 @@ func checkSubscription(s *Stream) error {
 // takeColumns waits for a feed to begin, for the sake of a stream that lists no fields.
 func (r *Run) takeColumns(t *table, from *inlet) (err error) {
 	if from.description == nil {
-		if from.description, err = relay.Describe(r.building, from.Address, r.notify); err != nil {
+		ctx, giveUp := context.WithCancel(r.building)
+		defer giveUp()
+		waiting := r.notify
+		if r.options.DryRun {
+			waiting = func(string) { giveUp() }
+		}
+		if from.description, err = relay.Describe(ctx, from.Address, waiting); err != nil {
+			if ctx.Err() != nil && r.building.Err() == nil {
+				err = fmt.Errorf("no feed has begun at %s, so the stream's columns are not known: list its fields", from)
+			}
 			return unreachable{err}
 		}
 	}

@@ -333,3 +333,11 @@ func TestWhatCannotBeSplitIsRefused(t *testing.T) {
 		refused(text, want)
 	}
 }
+
+func TestACheckDoesNotWaitForAFeed(t *testing.T) {
+	s := newSite(t)
+	_, err := s.try(t.Context(), workerOn("ticks"), scenario.Options{DryRun: true})
+	if !errors.Is(err, scenario.ErrUnreachable) || !strings.Contains(err.Error(), "list its fields") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -94,6 +94,24 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestOnlyTheCommandLinksNATSAndNothingItsServer(t *testing.T) {
+	importers := map[string][]string{
+		"github.com/nats-io/nats.go":     {"feedsim/relay/nats", "samples"},
+		"github.com/nats-io/nats-server": {"internal/localnats", "samples"},
+		"internal/localnats":             {"samples"},
+		"feedsim/relay/nats":             {"cmd/drivers.go"},
+	}
+	for _, s := range sources(t) {
+		for imported := range s.imports {
+			for root, allowed := range importers {
+				if within(imported, root) && !within(s.name, allowed...) {
+					t.Errorf("%s imports %s", s.name, imported)
+				}
+			}
+		}
+	}
+}
+
 func TestOnlyTheCommandPrintsOrExits(t *testing.T) {
 	terminal := regexp.MustCompile(`^log(/|$)|/spf13/|/charmbracelet/|/progressbar`)
 	banned := map[string][]string{"fmt": {"Print", "Printf", "Println"}, "os": {"Exit", "Stdin", "Stdout", "Stderr"}, "syscall": {"Exit"}}
