@@ -73,3 +73,14 @@ func looksLike(printed, shown string) bool {
 	}
 	return regexp.MustCompile(pattern + "$").MatchString(measured.ReplaceAllString(printed, "#"))
 }
+
+func TestLinks(t *testing.T) {
+	link, code := regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`), regexp.MustCompile("(?s)```.*?```|`.*?`")
+	for path, text := range pages(t) {
+		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}

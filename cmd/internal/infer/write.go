@@ -76,10 +76,10 @@ func write(tables []*table, o *Options) (string, error) {
 			results[len(results)-1] = scalar(t.bars.name)
 		}
 	}
-	p.add("", line{comment: "To make this a test, take the # off the lines below and run: tickreplay test --update FILE"}, line{comment: "outputs:"})
-	for _, name := range results {
-		p.add("", line{comment: fmt.Sprintf("  - {from: %s, expect: %s.expected.csv}", name, name)})
-	}
+	expect := tables[0].name + ".expected.csv"
+	p.add("", line{text: "outputs:"},
+		line{"  - from: [" + strings.Join(results, ", ") + "]", "to stdout; to: FILE writes a file"},
+		line{"    " + pair("expect", expect), "tickreplay test compares with this, and test --update writes it"})
 	return p.String(), nil
 }
 

@@ -73,7 +73,7 @@ func (t *Table) bindAll(fields []*field) ([]bound, error) {
 			b.text, err = t.bindTemplate(f.template)
 		case f.Column != "" || f.Number != 0:
 			b.text.column, err = t.find(builder.Part{Column: f.Number, Name: f.Column})
-		case t.Header != nil:
+		case t.Header != nil && f.Name != "":
 			b.text.column, err = t.find(builder.Part{Name: f.Name})
 			key = "name"
 		default:
