@@ -116,8 +116,7 @@ func TestOnlyTheCommandPrintsOrExits(t *testing.T) {
 	terminal := regexp.MustCompile(`^log(/|$)|/spf13/|/charmbracelet/|/progressbar`)
 	banned := map[string][]string{"fmt": {"Print", "Printf", "Println"}, "os": {"Exit", "Stdin", "Stdout", "Stderr"}, "syscall": {"Exit"}}
 	for _, s := range sources(t) {
-		// localnats holds the body of the server processes that tests start.
-		if s.syntax.Name.Name == "main" || s.dir == "internal/localnats" || within(s.dir, "cmd") && !within(s.dir, "cmd/scenario") {
+		if s.syntax.Name.Name == "main" || within(s.dir, "cmd") && !within(s.dir, "cmd/scenario") {
 			continue
 		}
 		uses := []string{"print", "println"}
