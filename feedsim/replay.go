@@ -316,11 +316,19 @@ func (r *Replay) send(ctx context.Context, f *feed, hi int) error {
 			last = min(last, due)
 		}
 		n := min(int64(dueBy(clock[lo:hi], last)), r.left)
-		if r.config.Unbuffered || r.pacer.paused {
-			n = 1
-		}
 		if f.MaxTuples > 0 {
 			n = min(n, f.MaxTuples-f.sent)
+		}
+		if r.config.Unbuffered && !r.pacer.active { // all but the last go here, with nothing to check but the inbox
+			for ; n > 1 && !r.inbox.rung.Load(); n, lo = n-1, lo+1 {
+				f.next, f.sent, r.left, r.now = lo+1, f.sent+1, r.left-1, clock[lo]
+				if err := f.sink.Write(&f.view, lo, lo+1); err != nil {
+					return err
+				}
+			}
+		}
+		if r.config.Unbuffered || r.pacer.paused {
+			n = 1
 		}
 		f.next, f.sent, r.left = lo+int(n), f.sent+n, r.left-n
 		if r.now = clock[f.next-1]; r.pacer.active {

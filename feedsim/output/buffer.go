@@ -1,6 +1,7 @@
 package output
 
 import (
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,8 @@ const (
 	// A client buffer is written early when it reaches either size, which bounds memory.
 	mostTuples = 1 << 16
 	mostBytes  = 2 << 20
-	// Spreading costs a copy of each row, which pays only when cores are to spare.
+	// Spreading costs a copy of each row. That pays when rows come in long runs, or cores are to spare.
+	spreadRun    = 64
 	spreadCores  = 4
 	spreadTables = 16
 	mostEncoders = 8
@@ -25,6 +27,7 @@ const (
 type chunk struct {
 	text    []byte
 	tuples  int
+	spread  bool
 	size    int            // of the text, or about that of the copies
 	copies  []*tuple.Batch // by table
 	runs    []run
@@ -42,12 +45,12 @@ type run struct{ table, rows int }
 // few chunks: when the consumer is slow, none is free and the feed waits. flush
 // writes the last, partial chunk itself, so a paced feed wakes no other goroutine.
 type clientBuffer struct {
-	layouts []layout
-	write   func([]byte) error
-	limit   int
-	spread  bool
-	encoder encoder
-	current *chunk
+	layouts    []layout
+	write      func([]byte) error
+	limit      int
+	spreadFrom int // a chunk whose first run has so many rows is encoded on another core
+	encoder    encoder
+	current    *chunk
 
 	queue, free chan *chunk
 	writing     sync.WaitGroup // counts the chunks in the queue
@@ -57,12 +60,14 @@ type clientBuffer struct {
 }
 
 func newClientBuffer(layouts []layout, s style, tuples int, write func([]byte) error) *clientBuffer {
-	return &clientBuffer{
-		layouts: layouts, write: write, limit: min(max(tuples, 1), mostTuples),
-		spread:  tuples >= overlapTuples && runtime.GOMAXPROCS(0) >= spreadCores && len(layouts) <= spreadTables,
-		encoder: encoder{printer: newPrinter(s)},
-		current: new(chunk),
+	q := &clientBuffer{layouts: layouts, write: write, limit: min(max(tuples, 1), mostTuples), encoder: encoder{printer: newPrinter(s)}, current: new(chunk)}
+	switch cores := runtime.GOMAXPROCS(0); {
+	case tuples < overlapTuples || len(layouts) > spreadTables || cores == 1:
+		q.spreadFrom = math.MaxInt
+	case cores < spreadCores:
+		q.spreadFrom = spreadRun
 	}
+	return q
 }
 
 // add takes rows of a table.
@@ -70,7 +75,10 @@ func (q *clientBuffer) add(table int, b *tuple.Batch, lo, hi int) error {
 	for lo < hi {
 		c := q.current
 		end := min(hi, lo+q.limit-c.tuples, lo+overlapTuples) // in steps, so that the size is looked at
-		if q.spread {
+		if c.tuples == 0 {
+			c.spread = hi-lo >= q.spreadFrom
+		}
+		if c.spread {
 			c.copyRows(table, b, lo, end)
 		} else {
 			c.text = q.encoder.appendRows(c.text, &q.layouts[table], b, lo, end)
@@ -148,7 +156,7 @@ func (q *clientBuffer) handOver() error {
 		q.startWriter()
 	}
 	c := q.current
-	if q.spread {
+	if c.spread {
 		if c.encoder == nil {
 			c.encoder = &encoder{printer: newPrinter(q.encoder.style), origin: q.encoder.origin}
 		}
@@ -203,7 +211,7 @@ func (q *clientBuffer) err() error {
 
 // flush returns when all that was added has been written.
 func (q *clientBuffer) flush() error {
-	if q.spread {
+	if q.current.spread {
 		q.current.encode(&q.encoder, q.layouts)
 	}
 	q.writing.Wait()

@@ -56,7 +56,7 @@ func (s *Symbols) Code(name []byte) int64 {
 	case n >= 4: // two loads that overlap
 		key = uint64(binary.LittleEndian.Uint32(name)) | uint64(binary.LittleEndian.Uint32(name[n-4:]))<<(8*(n-4)) | uint64(n+1)<<56
 	case n > 0:
-		key = uint64(name[0]) | uint64(name[n/2])<<8 | uint64(name[n-1])<<16 | uint64(n+1)<<56
+		key = uint64(name[0]) | uint64(name[n/2])<<(8*(n/2)) | uint64(name[n-1])<<(8*(n-1)) | uint64(n+1)<<56
 	default:
 		key = 1 << 56
 	}
@@ -70,6 +70,34 @@ func (s *Symbols) Code(name []byte) int64 {
 			return s.insert(key, name)
 		}
 	}
+}
+
+// CodeWords is Code for many short symbols at once. It replaces each word with the
+// code of the symbol that it spells: up to seven bytes, the first lowest, then zeros,
+// and their number in the top byte.
+func (s *Symbols) CodeWords(words []int64) {
+	for at := s.findWords(words); at < len(words); at += 1 + s.findWords(words[at+1:]) {
+		name := binary.LittleEndian.AppendUint64(nil, uint64(words[at]))
+		words[at] = s.Code(name[:name[7]])
+	}
+}
+
+// findWords replaces words up to the first that is new, and returns its index.
+func (s *Symbols) findWords(words []int64) int {
+	slots := *s.slots.Load()
+	for at, word := range words {
+		key := uint64(word) + 1<<56
+		for i := spread(key); ; i++ {
+			slot := &slots[i&uint64(len(slots)-1)]
+			if found := slot.key.Load(); found == key {
+				words[at] = slot.code
+				break
+			} else if found == 0 {
+				return at
+			}
+		}
+	}
+	return len(words)
 }
 
 func spread(key uint64) uint64 { return (key ^ key>>29) * 0x9e3779b97f4a7c15 >> 32 }

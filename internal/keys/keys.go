@@ -72,6 +72,16 @@ func (t *Table) InOrder(ids []int) []int {
 
 // Find returns the id of the key that the listed columns hold in a row, or -1.
 func (t *Table) Find(b *tuple.Batch, columns []int, row int) int {
+	if t.direct && len(columns) == 1 {
+		if c := &b.Columns[columns[0]]; c.Type == tuple.Symbol && c.Symbols == t.symbols && len(c.Nulls) <= row && uint64(c.Ints[row]+1) < uint64(len(t.bySlot)) {
+			return int(t.bySlot[c.Ints[row]+1]) - 1
+		}
+	}
+	return t.search(b, columns, row)
+}
+
+// search is Find for any kind of key.
+func (t *Table) search(b *tuple.Batch, columns []int, row int) int {
 	if t.direct {
 		if slot := t.slot(b, columns, row); slot < int64(len(t.bySlot)) {
 			return int(t.bySlot[slot]) - 1
@@ -100,7 +110,7 @@ func (t *Table) FindRange(b *tuple.Batch, columns []int, lo, hi int, ids []int32
 		}
 	}
 	for i := range ids {
-		ids[i] = int32(t.Find(b, columns, lo+i))
+		ids[i] = int32(t.search(b, columns, lo+i))
 	}
 	return ids
 }

@@ -21,7 +21,9 @@ func (r *Rows) splitRegular() bool {
 		return false
 	}
 	cells := slices.Grow(r.Cells, rows*width+64)[:rows*width+64]
-	if r.Cells = cells[:rows*width]; cut(cells, text, d) != rows*width {
+	cells[0].Start = 0
+	done, n := cutBlocks(cells, text, d)
+	if r.Cells = cells[:rows*width]; cut(cells, text, d, done, n) != rows*width {
 		return false
 	}
 	r.Starts, r.Lines = slices.Grow(r.Starts, rows)[:rows], slices.Grow(r.Lines, rows)[:rows]
@@ -48,12 +50,13 @@ func (r *Rows) allBlank(cells []Cell) bool {
 }
 
 // cut fills cells with the stretches between separators and returns how many
-// there are. It stops early when fewer than 64 cells are free.
-func cut(cells []Cell, text []byte, d Dialect) int {
+// there are. It goes on from a byte and from the nth cell, whose Start is set. It
+// stops early when fewer than 64 cells are free.
+func cut(cells []Cell, text []byte, d Dialect, from, n int) int {
 	const ones = 0x0101010101010101
 	delimiters, newlines := ones*uint64(d.Delimiter), ones*uint64(d.Newline)
-	n, start := 0, int32(0)
-	for at := 0; at < len(text); at += 64 {
+	start := cells[n].Start
+	for at := from; at < len(text); at += 64 {
 		if n+64 > len(cells) {
 			return -1
 		}

@@ -100,15 +100,19 @@ func addPicks[T number](of []pick[T], slots []Slot, xs []T, r rule) {
 		}
 	case least:
 		for i, slot := range slots {
-			if s := &of[slot]; xs[i] < s.value || s.kind == noRow {
+			s := &of[slot]
+			if s.kind == noRow {
 				*s = pick[T]{xs[i], aValue}
 			}
+			s.value = min(s.value, xs[i]) // no branch: new extremes come at random
 		}
 	case greatest:
 		for i, slot := range slots {
-			if s := &of[slot]; xs[i] > s.value || s.kind == noRow {
+			s := &of[slot]
+			if s.kind == noRow {
 				*s = pick[T]{xs[i], aValue}
 			}
+			s.value = max(s.value, xs[i])
 		}
 	}
 }

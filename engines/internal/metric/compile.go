@@ -21,12 +21,14 @@ import (
 type Set struct {
 	Bank   *aggregate.Bank
 	Groups []*Group
+	Plain  bool // no active argument has to be computed
 
 	env        expr.Env
 	aggregates []engines.Aggregate
 	keys       tuple.Schema
 	args       []argument // one for each of Bank.Args
-	rows       []int      // scratch
+	copies     []plainCopy
+	rows       []int // scratch
 }
 
 // An argument is a row expression that aggregates read.
@@ -284,6 +286,7 @@ func (s *Set) argument(g *Group, tree *expr.Node) (aggregate.Arg, error) {
 		}
 		if at == len(s.args) {
 			s.args, s.Bank.Args = append(s.args, a), append(s.Bank.Args, tuple.Column{Type: typ, Symbols: s.Bank.Symbols})
+			s.planCopies()
 		}
 		g.args = append(g.args, at)
 		return at
@@ -303,6 +306,7 @@ func (s *Set) Activate(g *Group) {
 	for _, at := range g.args {
 		s.args[at].active = true
 	}
+	s.planCopies()
 }
 
 // Deactivate makes every group stop taking rows, for good. The stage must be empty.
@@ -313,6 +317,7 @@ func (s *Set) Deactivate() {
 	for i := range s.args {
 		s.args[i].active = false
 	}
+	s.planCopies()
 }
 
 // Active reports whether the group takes rows.

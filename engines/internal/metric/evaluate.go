@@ -33,12 +33,40 @@ func (s *Set) Stage(b *tuple.Batch, lo, hi int, wanted []int) (fault *expr.Fault
 	return fault
 }
 
+// A plainCopy stages an active argument that is just a column.
+type plainCopy struct {
+	column int
+	to     *tuple.Column
+}
+
+// planCopies follows each change of the arguments.
+func (s *Set) planCopies() {
+	s.copies, s.Plain = s.copies[:0], true
+	for i, a := range s.args {
+		if a.active {
+			s.copies, s.Plain = append(s.copies, plainCopy{a.column, &s.Bank.Args[i]}), s.Plain && a.column >= 0
+		}
+	}
+}
+
+// StageOne is Stage for one row of a set that is Plain.
+func (s *Set) StageOne(columns []tuple.Column, row int) {
+	for _, c := range s.copies {
+		switch to, from := c.to, &columns[c.column]; {
+		case len(from.Nulls) > row || from.Type > tuple.Double:
+			stage(to, from, row, row+1)
+		case from.Type == tuple.Double:
+			to.Floats = append(to.Floats, from.Floats[row])
+		case to.Type == tuple.Double:
+			to.Floats = append(to.Floats, float64(from.Ints[row]))
+		default:
+			to.Ints = append(to.Ints, from.Ints[row])
+		}
+	}
+}
+
 func stage(to, from *tuple.Column, lo, hi int) {
 	switch {
-	case hi-lo == 1 && len(from.Nulls) <= lo && from.Type == tuple.Double:
-		to.Floats = append(to.Floats, from.Floats[lo])
-	case hi-lo == 1 && len(from.Nulls) <= lo && from.Type == to.Type && from.Type <= tuple.Long:
-		to.Ints = append(to.Ints, from.Ints[lo])
 	case from.Type == to.Type:
 		to.AppendRange(from, lo, hi)
 	default:

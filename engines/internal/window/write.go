@@ -51,6 +51,9 @@ func (e *Engine) Write(b *tuple.Batch, lo, hi int) error {
 	if err := e.ready(b); err != nil {
 		return err
 	}
+	if hi-lo == 1 && e.passOne(b, lo) {
+		return nil
+	}
 	size := chunkRows
 	if e.config.Parallelism > 1 {
 		size *= 16
@@ -67,6 +70,26 @@ func (e *Engine) Write(b *tuple.Batch, lo, hi int) error {
 		}
 	}
 	return nil
+}
+
+// passOne is the short way for a row that comes by itself, as with -b 0 or in a
+// merge. It takes the row if it can go straight down its lane.
+func (e *Engine) passOne(b *tuple.Batch, row int) bool {
+	if e.filter != nil || !e.metrics.Plain || len(e.timeColumns) != 1 || e.bank.ByTime || e.config.SnapshotDir != "" {
+		return false
+	}
+	column, clock := &b.Columns[e.timeColumns[0]], b.Clock[row]
+	l, t := &e.lanes[e.table.Find(b, e.keyColumns, row)+firstLane], column.Ints[row]
+	if t < l.last || t >= l.until || t >= e.horizon || clock >= min(e.due, e.purgeAt) || column.IsNull(row) {
+		return false
+	}
+	e.metrics.StageOne(b.Columns, row)
+	l.last, e.bank.Slots, e.now = t, append(e.bank.Slots, l.slot), max(e.now, clock)
+	e.stats.Received++
+	if e.messages++; len(e.bank.Slots) >= chunkRows/2 {
+		e.bank.Unstage()
+	}
+	return true
 }
 
 func (e *Engine) ready(b *tuple.Batch) error {

@@ -26,7 +26,8 @@ type Decoder struct {
 	rows      *split.Rows
 	firstLine int64
 	piece     *Piece
-	bad       []bool // rows that have a fault already
+	bad       []bool  // rows that have a fault already
+	rest      []int32 // room for the rows that a loop over words leaves
 	validText bool
 }
 
@@ -43,6 +44,7 @@ func (d *Decoder) Decode(rows *split.Rows, firstLine int64, p *Piece) {
 	d.validText = !slices.ContainsFunc(d.fields, bound.keepsText) || d.valid(rows.Data)
 	p.reset(d.Binding)
 	b, n := p.Batch, rows.Len()
+	d.rest = resize(d.rest, n)
 	b.Files, b.Clock, b.Places = d.table.Files, resize(b.Clock, n), resize(b.Places, n)
 	first := tuple.NewPlace(d.table.File, firstLine)
 	for row, line := range rows.Lines {
@@ -177,16 +179,27 @@ func (d *Decoder) isNull(f *bound, v *view, row int) bool {
 
 func (d *Decoder) texts(f *bound, v *view, c *tuple.Column) {
 	n, plain := d.rows.Len(), !d.nullable(f) && (d.validText || f.Type == tuple.Blob)
-	for row := range n {
-		text := v.Text(v.cell(row))
-		switch {
-		case !plain || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ':
-			d.unusualText(f, v, c, row)
-		case f.Type == tuple.Symbol:
-			c.Ints = append(c.Ints, c.Symbols.Code(text))
-		default:
+	rest := d.rest
+	if plain && f.Type == tuple.Symbol {
+		c.Ints = resize(c.Ints, n)
+		rest = v.shortNames(c.Ints, rest)
+		c.Symbols.CodeWords(c.Ints)
+	} else {
+		d.leaveAll()
+	}
+	codes := len(c.Ints)
+	for _, row := range rest {
+		if codes > 0 { // so that appending fills in this row
+			c.Ints = c.Ints[:row]
+		}
+		if text := v.Text(v.cell(int(row))); !plain || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' {
+			d.unusualText(f, v, c, int(row))
+		} else {
 			c.AppendBytes(text)
 		}
+	}
+	if codes > 0 {
+		c.Ints = c.Ints[:codes]
 	}
 	if f.Type == tuple.Symbol && c.Symbols.Len() > limits.Symbols && n > 0 {
 		d.piece.fatal = fmt.Errorf("%s: field %q: more than %d distinct symbols: use the type string", d.table.Files[d.table.File], f.Name, limits.Symbols)

@@ -16,25 +16,42 @@ import (
 
 func (d *Decoder) doubles(f *bound, v *view, c *tuple.Column) {
 	c.Floats = resize(c.Floats, d.rows.Len())
-	values, data, cells, at, comma := c.Floats, v.Data, v.Cells, v.offset, d.decimal == mapping.DecimalComma
-	for row := range values {
-		x, err := decimal.Float(data[cells[at].Start:cells[at].End], f.Scale)
+	comma, rest := d.decimal == mapping.DecimalComma, d.rest
+	if comma || uint(f.Scale) >= uint(len(powersOfTen)) {
+		d.leaveAll()
+	} else {
+		rest = v.shortDoubles(c.Floats, f.Scale, rest)
+	}
+	for _, row := range rest {
+		x, err := decimal.Float(v.Text(v.cell(int(row))), f.Scale)
 		if err != nil || math.IsNaN(x) || comma {
-			x = unusualNumber(d, f, v, c, row, func(text []byte) (float64, error) { return decimal.Float(text, f.Scale) })
+			x = unusualNumber(d, f, v, c, int(row), func(text []byte) (float64, error) { return decimal.Float(text, f.Scale) })
 		}
-		values[row], at = x, at+v.Width
+		c.Floats[row] = x
 	}
 }
 
 func (d *Decoder) integers(f *bound, v *view, c *tuple.Column) {
 	c.Ints = resize(c.Ints, d.rows.Len())
-	values, data, cells, at, comma := c.Ints, v.Data, v.Cells, v.offset, d.decimal == mapping.DecimalComma
-	for row := range values {
-		n, err := decimal.Int(data[cells[at].Start:cells[at].End], -f.Scale)
+	comma, rest := d.decimal == mapping.DecimalComma, d.rest
+	if f.Scale != 0 {
+		d.leaveAll()
+	} else {
+		rest = v.shortIntegers(c.Ints, rest)
+	}
+	for _, row := range rest {
+		n, err := decimal.Int(v.Text(v.cell(int(row))), -f.Scale)
 		if err != nil || comma || f.Type == tuple.Int && n != int64(int32(n)) {
-			n = unusualNumber(d, f, v, c, row, f.integer)
+			n = unusualNumber(d, f, v, c, int(row), f.integer)
 		}
-		values[row], at = n, at+v.Width
+		c.Ints[row] = n
+	}
+}
+
+// leaveAll lists every row as left to the careful code.
+func (d *Decoder) leaveAll() {
+	for row := range d.rest {
+		d.rest[row] = int32(row)
 	}
 }
 

@@ -22,6 +22,7 @@ type clock struct {
 	parser, dateParser *timestampfmt.Parser
 	dayText            []byte
 	day                int64
+	second             second
 }
 
 func (p *Plan) newClock(f *field) *clock {
@@ -52,10 +53,13 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 		days = d.view(&f.day, &d.piece.built[1])
 	}
 	c.Ints = resize(c.Ints, d.rows.Len())
-	nullable := d.nullable(f)
+	nullable, busyFrom := d.nullable(f), 0
+	if tick := f.Type.Tick(); f.date != nil || tick == 0 || tick >= time.Second {
+		busyFrom = len(c.Ints)
+	}
 	for row := 0; row < len(c.Ints); row++ {
 		if f.pattern != nil && f.date == nil && f.Type == tuple.Timestamp {
-			if row = clock.timestamps(v, c.Ints, row); row == len(c.Ints) {
+			if row = clock.timestamps(v, c.Ints[:min(busyFrom, len(c.Ints))], row); row == len(c.Ints) {
 				break
 			}
 		}
@@ -83,10 +87,26 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 		if c.Ints[row] = ticks; repeat != 0 && index >= 0 {
 			d.piece.repeats = append(d.piece.repeats, repeated{column: index, row: row, ticks: repeat})
 		}
+		if row >= busyFrom {
+			next := row + 1
+			if !c.IsNull(row) && repeat == 0 && clock.second.learn(text, ticks, f.Type.Tick(), clock.read) {
+				next = clock.second.read(v, c.Ints, next)
+			}
+			if next-row < busySecond && row > 0 { // a piece may start at the end of a second
+				busyFrom = next + quietRows
+			}
+			row = next - 1
+		}
 	}
 }
 
-// timestamps is the loop for the commonest kind of field. It reads from a row on,
+// Learning a second pays if it has so many rows. After one that has not, the next try is put off.
+const (
+	busySecond = 8
+	quietRows  = 128
+)
+
+// timestamps is the loop for the commonest kind of field in a quiet feed. It reads from a row on,
 // and returns the first row that needs more care.
 func (c *clock) timestamps(v *view, ticks []int64, row int) int {
 	data, cells, at := v.Data, v.Cells, v.offset+row*v.Width

@@ -1,0 +1,87 @@
+package decode
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/tickreplay/tickreplay/internal/split"
+)
+
+// The loops here read a whole column's short cells, each as one word, with no call
+// and no branch on a cell's length. They list the rows that they cannot read, which
+// are left to the careful code.
+
+const eachByte = 0x0101010101010101
+
+// lastWord returns the eight bytes that end a cell, and how many bits of them lie
+// before its start. Those are 64 or more unless the cell has one to eight bytes.
+func lastWord(data []byte, c split.Cell) (word uint64, before uint) {
+	at := int(c.End) - 8
+	if at < 0 {
+		return 0, 64
+	}
+	return binary.LittleEndian.Uint64(data[at : at+8 : at+8]), uint(8 * (int(c.Start) - at))
+}
+
+// nonDigits sets the top bit of each byte that is over 9. It may set that of the next byte too.
+func nonDigits(x uint64) uint64 { return (x + 0x76*eachByte | x) & (0x80 * eachByte) }
+
+// joinDigits turns eight digits, the first in the lowest byte, into their number: pairs, then fours, then all.
+func joinDigits(x uint64) uint64 {
+	x = x * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
+	x = x * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
+	return x * (10000<<32 + 1) >> 32
+}
+
+// shortIntegers reads the cells that hold only digits. rest has room for every row.
+func (v *view) shortIntegers(values []int64, rest []int32) []int32 {
+	data, cells, at, width, left := v.Data, v.Cells, v.offset, v.Width, 0
+	for row := range values {
+		word, before := lastWord(data, cells[at])
+		x := (word ^ '0'*eachByte) >> (before & 63) << (before & 63)
+		if values[row], at = int64(joinDigits(x)), at+width; before >= 64 || nonDigits(x) != 0 {
+			rest[left], left = int32(row), left+1
+		}
+	}
+	return rest[:left]
+}
+
+// shortDoubles reads the cells that hold only digits and at most one point. Both
+// sides of its division are exact, so that rounds correctly.
+func (v *view) shortDoubles(values []float64, scale int, rest []int32) []int32 {
+	var divisors [16]float64 // by the byte that holds the point, or 8
+	for point := range 9 {
+		divisors[point] = powersOfTen[max(7-point, 0)] * powersOfTen[scale]
+	}
+	data, cells, at, width, left := v.Data, v.Cells, v.offset, v.Width, 0
+	for row := range values {
+		word, before := lastWord(data, cells[at])
+		x := (word ^ '0'*eachByte) >> (before & 63) << (before & 63)
+		point := nonDigits(x) >> 7
+		wrong := point&(point-1) | (x&(point*0xFF) ^ point*('.'^'0'))
+		if point != 0 { // the digits before it move up into its place
+			x = x&(point-1)<<8 | x&-(point<<8)
+		}
+		values[row], at = float64(int64(joinDigits(x)))/divisors[bits.TrailingZeros64(point)/8&15], at+width
+		if before >= 64 || wrong != 0 || before == 56 && point != 0 {
+			rest[left], left = int32(row), left+1
+		}
+	}
+	return rest[:left]
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// shortNames packs the cells of up to seven bytes that have no padding, as
+// tuple.Symbols.CodeWords wants them. The others become the empty name.
+func (v *view) shortNames(words []int64, rest []int32) []int32 {
+	data, cells, at, width, left := v.Data, v.Cells, v.offset, v.Width, 0
+	for row := range words {
+		word, before := lastWord(data, cells[at])
+		name := word >> (before & 63)
+		if words[row], at = int64(name|uint64(64-before)<<53), at+width; before-8 >= 56 || byte(name) <= ' ' || word>>56 <= ' ' {
+			words[row], rest[left], left = 0, int32(row), left+1
+		}
+	}
+	return rest[:left]
+}
