@@ -1,6 +1,7 @@
 package feedsim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,16 +16,17 @@ import (
 
 // A feed is one stream as the replay's goroutine sees it.
 type feed struct {
-	view    tuple.Batch // the rows at hand, without a hidden column
-	next    int         // the first of them that is not yet sent
-	planned int         // the first that has no turn yet
-	sink    tuple.Sink
+	// What each row touches lies together: from the end of feedState to the view's Clock.
+	feedState
+	most int64 // of sent
+	next int   // the first row of view that is not yet sent
+	sink tuple.Sink
+	view tuple.Batch // the rows at hand, without a hidden column
 
 	*Stream
 	ahead *readAhead
 	group *group
 	item  *item
-	feedState
 }
 
 // A feedState is what a checkpoint keeps of a feed.
@@ -37,7 +39,7 @@ type feedState struct {
 	mark  *mark
 	laps  tally // the sums of earlier laps
 
-	sent, skipped, rejected int64
+	skipped, rejected, sent int64
 }
 
 // A group is the streams that share an origin and loop together. A stream in no
@@ -66,7 +68,7 @@ func newFeed(s *Stream, c *Config) (*feed, error) {
 			return nil, err
 		}
 	}
-	f := &feed{Stream: s, ahead: ahead, sink: s.Sink}
+	f := &feed{Stream: s, ahead: ahead, sink: s.Sink, most: cmp.Or(s.MaxTuples, never)}
 	if f.sink == nil {
 		f.sink = tuple.Tee()
 	}
@@ -102,7 +104,7 @@ func (r *Replay) load(ctx context.Context, f *feed) error {
 func (f *feed) release() {
 	if f.item != nil {
 		f.ahead.spent <- f.item // which has room, since it is emptied before each hand-over
-		f.item, f.view, f.next, f.planned = nil, tuple.Batch{}, 0, 0
+		f.item, f.view, f.next = nil, tuple.Batch{}, 0
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
-	"github.com/tickreplay/tickreplay/syncgroup"
 )
 
 // A Replay is one run of a Config.
@@ -22,8 +21,6 @@ type Replay struct {
 	relays   []Relay
 	pacer    pacer
 	inbox    inbox
-	turns    []turn
-	warmth   uint64 // keeps the loads of warm from being compiled away
 
 	resumed     bool
 	sentBefore  int64 // when it resumed
@@ -224,15 +221,15 @@ func (r *Replay) sendAll(ctx context.Context) error {
 			return err
 		}
 	}
-	merge := r.merge()
+	merge := newPlanner(r.feeds)
 	for r.left > 0 {
-		turns := r.plan(merge)
+		turns := merge.plan()
 		if len(turns) == 0 {
 			break
 		}
 		var f *feed
 		for _, turn := range turns {
-			f = turn.feed
+			f = r.feeds[turn.feed]
 			if err := r.send(ctx, f, turn.hi); err != nil {
 				if errors.Is(err, errLimit) {
 					return nil
@@ -256,7 +253,7 @@ func (r *Replay) sendAll(ctx context.Context) error {
 			if err := r.continueGroup(ctx, f.group); err != nil {
 				return err
 			}
-			merge = r.merge()
+			merge = newPlanner(r.feeds)
 		}
 	}
 	return nil
@@ -273,14 +270,6 @@ func (r *Replay) continueGroup(ctx context.Context, g *group) error {
 		}
 	}
 	return nil
-}
-
-func (r *Replay) merge() *syncgroup.Group {
-	times := make([]int64, len(r.feeds))
-	for i, f := range r.feeds {
-		times[i], f.planned = f.time(), f.next
-	}
-	return syncgroup.New(times)
 }
 
 // send sends a feed's rows up to hi, with all that has to happen between them.
@@ -315,10 +304,7 @@ func (r *Replay) send(ctx context.Context, f *feed, hi int) error {
 			}
 			last = min(last, due)
 		}
-		n := min(int64(dueBy(clock[lo:hi], last)), r.left)
-		if f.MaxTuples > 0 {
-			n = min(n, f.MaxTuples-f.sent)
-		}
+		n := min(int64(dueBy(clock[lo:hi], last)), r.left, f.most-f.sent)
 		if r.config.Unbuffered && !r.pacer.active { // all but the last go here, with nothing to check but the inbox
 			for ; n > 1 && !r.inbox.rung.Load(); n, lo = n-1, lo+1 {
 				f.next, f.sent, r.left, r.now = lo+1, f.sent+1, r.left-1, clock[lo]
@@ -337,7 +323,7 @@ func (r *Replay) send(ctx context.Context, f *feed, hi int) error {
 		if err := f.sink.Write(&f.view, lo, f.next); err != nil {
 			return err
 		}
-		if f.sent == f.MaxTuples {
+		if f.sent == f.most {
 			f.tally.read -= f.unsent()
 			f.release()
 			f.ended = true

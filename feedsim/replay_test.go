@@ -120,7 +120,7 @@ func TestTimersComeBeforeTuples(t *testing.T) {
 func randomGroup(random *rand.Rand) (c feedsim.Config, steps string) {
 	type row struct{ stream, time int64 }
 	var rows []row
-	for i := range 1 + random.Int64N(5) {
+	for i := range 1 + random.Int64N(5) + random.Int64N(25)/24*70 {
 		source := &ticks{batch: 1 + random.IntN(9)}
 		for time := random.Int64N(20); len(source.times) < 30 && random.IntN(20) > 0; time += random.Int64N(3) {
 			source.times, rows = append(source.times, time), append(rows, row{i, time})
