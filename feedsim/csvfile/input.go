@@ -36,7 +36,7 @@ type input struct {
 var openFiles atomic.Int64
 
 // heldOpen is how many files keep a descriptor. The others are opened for each read.
-const heldOpen = 128
+var heldOpen = descriptors() / 2
 
 func (s *Source) open(ctx context.Context, index int) (*input, error) {
 	f := s.files[index]

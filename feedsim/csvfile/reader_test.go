@@ -195,6 +195,8 @@ func TestThousandsOfFilesAreOpenedOnlyWhenDue(t *testing.T) {
 
 func TestMoreFilesAtOnceThanDescriptorsHeld(t *testing.T) {
 	var pairs, want []string
+	defer func(held int64) { heldOpen = held }(heldOpen)
+	heldOpen = 100
 	for i := range 2 * heldOpen {
 		pairs = append(pairs, fmt.Sprintf("%03d.csv", i), fmt.Sprintf("t\n%d.5\n%d\n", i-100, 1000-i))
 		want = append(want, fmt.Sprint(i-100, ".5"), fmt.Sprint(1000-i))

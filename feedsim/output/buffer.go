@@ -56,7 +56,8 @@ type clientBuffer struct {
 	writing     sync.WaitGroup // counts the chunks in the queue
 	failure     atomic.Pointer[error]
 
-	rows, bytes atomic.Int64
+	rows  atomic.Int64
+	bytes int64
 }
 
 func newClientBuffer(layouts []layout, s style, tuples int, write func([]byte) error) *clientBuffer {
@@ -193,7 +194,7 @@ func (q *clientBuffer) send(c *chunk) error {
 			q.fail(err)
 		} else {
 			q.rows.Add(int64(c.tuples))
-			q.bytes.Add(int64(len(c.text)))
+			q.bytes += int64(len(c.text))
 		}
 	}
 	c.text, c.tuples, c.size = c.text[:0], 0, 0

@@ -19,7 +19,7 @@ import (
 
 // An Output writes the rows of one or more tables to one destination. Call
 // Start or UnmarshalBinary, write to the sinks that Table returns, and Close.
-// Only Rows, Bytes and Sync may be called from other goroutines meanwhile.
+// Only Rows and Sync may be called from other goroutines meanwhile.
 type Output struct {
 	tables []Table
 	header []byte
@@ -201,8 +201,8 @@ func (o *Output) Close() error {
 // Rows returns how many rows have been written to the destination.
 func (o *Output) Rows() int64 { return o.buffer.rows.Load() }
 
-// Bytes returns how much text has been written, before any compression.
-func (o *Output) Bytes() int64 { return o.buffer.bytes.Load() }
+// Bytes returns how much text has been written, before any compression. Call it after Flush or Close.
+func (o *Output) Bytes() int64 { return o.buffer.bytes }
 
 const (
 	stateKind    = "output"
@@ -269,7 +269,7 @@ func (o *Output) UnmarshalBinary(data []byte) error {
 		return fmt.Errorf("cannot resume the output: %w", err)
 	}
 	o.buffer.rows.Store(rows)
-	o.buffer.bytes.Store(bytes)
+	o.buffer.bytes = bytes
 	return o.begin(origin)
 }
 

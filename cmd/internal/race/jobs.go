@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 )
 
 // A job is the same work for tickreplay, DuckDB and Polars.
@@ -113,6 +114,7 @@ func againstPeers(j job) func(context.Context) error {
 
 // compare prints how many times as long each of the others takes as the base.
 func compare(ctx context.Context, base *side, others ...*side) error {
+	syscall.Sync() // or the writing of new inputs would slow the first turns
 	if err := takeTurns(ctx, append(others, base)...); err != nil {
 		return err
 	}
@@ -140,7 +142,9 @@ func checkpoints(ctx context.Context) error {
 }
 
 func unbufferedEngine(ctx context.Context) error {
-	return compare(ctx, replay("buffered", bars.scenario, nil), replay("bars with -b 0", bars.scenario, nil, "-b", "0"))
+	hourly := windows("trades.csv", "1h", "1h", ohlcv) // so few results that their writes do not count
+	return errors.Join(compare(ctx, replay("buffered", bars.scenario, nil), replay("bars with -b 0", bars.scenario, nil, "-b", "0")),
+		compare(ctx, replay("buffered", hourly, nil), replay("hourly bars with -b 0", hourly, nil, "-b", "0")))
 }
 
 // largeGroup merges the same trades from 1,000 streams and from two.

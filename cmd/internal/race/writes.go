@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -52,10 +53,13 @@ func consumed(name, to string, listener net.Listener, program string, args ...st
 		if err := errors.Join(err, process.Start()); err != nil {
 			return 0, 0, err
 		}
-		if to != "-" {
-			if feed, err = listener.Accept(); err != nil {
-				return 0, 0, err
-			}
+		if to == "-" { // it waits in read, as cat does
+			err = syscall.SetNonblock(int(feed.(*os.File).Fd()), false)
+		} else {
+			feed, err = listener.Accept()
+		}
+		if err != nil {
+			return 0, 0, err
 		}
 		_, first := feed.Read(make([]byte, 1))
 		began := time.Now()
