@@ -66,20 +66,19 @@ func (s *Set) StageOne(columns []tuple.Column, row int) {
 }
 
 func stage(to, from *tuple.Column, lo, hi int) {
-	switch {
-	case from.Type == to.Type:
+	if from.Type == to.Type {
 		to.AppendRange(from, lo, hi)
-	default:
-		before := len(to.Floats)
-		to.Floats = slices.Grow(to.Floats, hi-lo)[:before+hi-lo]
-		doubles := to.Floats[before:]
-		for i, n := range from.Ints[lo:hi] {
-			doubles[i] = float64(n)
-		}
-		for row := lo; row < min(hi, len(from.Nulls)); row++ {
-			if from.Nulls[row] {
-				to.SetNull(before + row - lo)
-			}
+		return
+	}
+	before := len(to.Floats)
+	to.Floats = slices.Grow(to.Floats, hi-lo)[:before+hi-lo]
+	doubles := to.Floats[before:]
+	for i, n := range from.Ints[lo:hi] {
+		doubles[i] = float64(n)
+	}
+	for row := lo; row < min(hi, len(from.Nulls)); row++ {
+		if from.Nulls[row] {
+			to.SetNull(before + row - lo)
 		}
 	}
 }
