@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,7 +74,9 @@ func (t *Table) bindAll(fields []*field) ([]bound, error) {
 			b.text, err = t.bindTemplate(f.template)
 		case f.Column != "" || f.Number != 0:
 			b.text.column, err = t.find(builder.Part{Column: f.Number, Name: f.Column})
-		case t.Header != nil && f.Name != "":
+		case t.Header != nil && f.Name == "":
+			err, key = errors.New("a field needs a name or a column"), "name"
+		case t.Header != nil:
 			b.text.column, err = t.find(builder.Part{Name: f.Name})
 			key = "name"
 		default:
