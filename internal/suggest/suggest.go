@@ -6,9 +6,22 @@ import (
 	"strings"
 )
 
+// mostCompared is the most candidates that are each measured against a name. A file
+// may have as many mistakes as names, and the work would grow with their product.
+const mostCompared = 500
+
 // Closest returns the candidate nearest to name, or "" if none is near enough
 // to be a likely slip. Letter case is ignored, and ties go to the first.
+// Among very many candidates, only a slip of letter case is found.
 func Closest(name string, candidates []string) string {
+	if len(candidates) > mostCompared {
+		for _, candidate := range candidates {
+			if len(candidate) == len(name) && strings.EqualFold(candidate, name) {
+				return candidate
+			}
+		}
+		return ""
+	}
 	typed := []rune(strings.ToLower(name))
 	best, limit := "", max(1, min(3, len(typed)/3))
 	for _, candidate := range candidates {

@@ -14,3 +14,10 @@ func TestHint(t *testing.T) {
 		}
 	}
 }
+
+func TestAmongManyOnlyLetterCaseIsASlip(t *testing.T) {
+	many := append(make([]string, mostCompared), "price")
+	if cased, swapped := Closest("Price", many), Closest("prcie", many); cased != "price" || swapped != "" {
+		t.Errorf("got %q and %q, want price and nothing", cased, swapped)
+	}
+}
