@@ -61,6 +61,7 @@ func TestTimesAsVendorsSpellThem(t *testing.T) {
 		"15.01.2024 15:30:05.000 GMT+0100": at + ".000", "15-Jan-2024 09:30:05 EST": at + ".000", "15JAN2024:14:30:05": at + ".000", "Jan 15, 2024": "2024-01-15",
 		"1705329005": at + ".000", "1705329005.25": at + ".250", "1705329005123": at + ".123", "1705329005123456": at + ".123456000", "1705329005123456789": at + ".123456789",
 		"20240115": "2024-01-15", "14:30:05": "14:30:05.000", "143005": "14:30:05.000", "043005123": "04:30:05.123", "52205123": "14:30:05.123", "52205.1234": "14:30:05.123400000",
+		"35821.088778456004": "09:57:01.088778456", "35821.088778455996": "09:57:01.088778456",
 		"20240115|143005": at + ".000", "2024-01-15|52205123": at + ".123", "01/15/2024|2:30:05 PM": at + ".000", "15.01.2024|14:30:05.5": at + ".500",
 	} {
 		header := "time"
@@ -83,6 +84,8 @@ func TestFiles(t *testing.T) {
 	}{
 		"types": {text: "t,Sym,Code No.,ok,n,x,note\n09:30,NA,007,True,1,NA,\n09:31,B,010,false,,2.5,\n",
 			want: "t,Sym,code_no,ok,n,x,note\n09:30:00.000,NA,007,true,1,,\n09:31:00.000,B,010,false,,2.5,\n"},
+		"finer than noise":     {options: Options{Unit: "s"}, text: "time,price\n35821.0887784561,1\n", fails: "finer than a nanosecond"},
+		"Tardis book":          {options: Options{Bars: true}, text: "time,asks[0].price,bids[0].price\n09:30,2.5,1.5\n", want: "time,open,high,low,close,ticks\n09:31:00.000,1.5,1.5,1.5,1.5,1\n"},
 		"awkward names":        {text: "time,a,A,,in,1st,\"x\n#: y\"\n09:30,1,2,3,4,5,6\n", want: "time,a,A_2,col4,in_,_1st,x_y\n09:30:00.000,1,2,3,4,5,6\n"},
 		"European":             {text: "Kurse\nZeit;Kurs\n15.01.2024 09:30;1.234,5\n15.01.2024 09:31;1,234\n", want: "Zeit,Kurs\n2024-01-15T09:30:00.000,1234.5\n2024-01-15T09:31:00.000,1.234\n"},
 		"thousands":            {text: "time,price,size\n09:30,1.5,\"1,234\"\n", want: "time,price,size\n09:30:00.000,1.5,1234\n"},
@@ -194,4 +197,12 @@ func FuzzScenario(f *testing.F) {
 			t.Error("the end of the input was taken for an error")
 		}
 	})
+}
+
+func TestOnlySoManyColumnsAreTriedAsTimes(t *testing.T) {
+	path := save(t, "a.csv", strings.Repeat("t,", 199)+"t\n"+strings.Repeat("2024-01-15T09:30:00,", 199)+"2024-01-15T09:31:00\n")
+	text, _, _, err := replay(t, Options{Time: []string{"200"}}, path)
+	if got := strings.Count(text, "type: timestamp"); err != nil || got != mostTimes+1 || !strings.Contains(text, "pace: {field: t_200}") {
+		t.Errorf("got %d times and %v in\n%s", got, err, text)
+	}
 }

@@ -17,8 +17,8 @@ var (
 	symbols = strings.Fields("symbol sym ticker symroot instrument instrumentid securityid contract ric pair tscode code productid 合约代码 证券代码 代码")
 	trades  = strings.Fields("price tradeprice lastprice last px lastpx 最新价 成交价")
 	sizes   = strings.Fields("size tradesize tradevolume qty quantity lastqty shares volume vol tickvol tickvolume v amount 成交量")
-	bids    = strings.Fields("bid bidprice bidpx bidpx00 bidprice1 bestbid bestbidprice 买价一 申买价一")
-	asks    = strings.Fields("ask askprice askpx askpx00 askprice1 bestask bestaskprice ofr offer offerprice 卖价一 申卖价一")
+	bids    = strings.Fields("bid bidprice bidpx bidpx00 bids0price bidprice1 bestbid bestbidprice 买价一 申买价一")
+	asks    = strings.Fields("ask askprice askpx askpx00 asks0price askprice1 bestask bestaskprice ofr offer offerprice 卖价一 申卖价一")
 	ohlc    = [4][]string{{"open", "o", "openprice", "开盘价"}, {"high", "h", "highprice", "最高价"}, {"low", "l", "lowprice", "最低价"}, {"close", "c", "closeprice", "收盘价"}}
 	// A single letter is a price only in the company of the other three.
 	prices = slices.DeleteFunc(slices.Concat(trades, bids, asks, ohlc[0], ohlc[1], ohlc[2], ohlc[3]), func(name string) bool { return len(name) == 1 })
@@ -83,14 +83,16 @@ func identifier(text string) string {
 }
 
 // names hands out names that differ in more than letter case.
-type names map[string]bool
+// For each that is taken, it holds the last number that was put after it.
+type names map[string]int
 
 func (taken names) unique(name string) string {
-	free := name
-	for n := 2; taken[strings.ToLower(free)]; n++ {
-		free = fmt.Sprint(name, "_", n)
+	free, base := name, strings.ToLower(name)
+	for taken[strings.ToLower(free)] > 0 {
+		taken[base]++
+		free = fmt.Sprint(name, "_", taken[base])
 	}
-	taken[strings.ToLower(free)] = true
+	taken[strings.ToLower(free)] = 1
 	return free
 }
 

@@ -52,6 +52,9 @@ func (c *column) spellings(likely bool) []spelling {
 	return all
 }
 
+// mostTimes is how many columns are tried as times. Each try reads all the rows again.
+const mostTimes = 64
+
 // findTimes finds the columns that are times, and among them the one that paces the stream.
 func (t *table) findTimes() error {
 	var told []*column
@@ -63,9 +66,15 @@ func (t *table) findTimes() error {
 		told = append(told, c)
 	}
 	unnamed := !slices.ContainsFunc(t.columns, (*column).namedAsTime)
+	tried := 0
 	for _, c := range t.columns {
+		isTold := slices.Contains(told, c)
+		spellings := c.spellings(unnamed && !c.counts() && !otherName.MatchString(c.key) || c.namedAsTime() || isTold)
+		if tried += min(len(spellings), 1); tried > mostTimes && !isTold {
+			continue
+		}
 		var err error
-		if c.when, err = t.best(c.candidates(c.spellings(unnamed && !c.counts() && !otherName.MatchString(c.key) || c.namedAsTime() || slices.Contains(told, c)))); err != nil {
+		if c.when, err = t.best(c.candidates(spellings)); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"time"
 
@@ -206,11 +207,23 @@ func (c *clock) nanos(text []byte) (int64, error) {
 	case err == nil || c.Pace && errors.Is(err, decimal.ErrFraction):
 		return nanos, nil
 	case errors.Is(err, decimal.ErrFraction):
+		if nanos, ok := withoutNoise(text, c.unitDigits); ok {
+			return nanos, nil
+		}
 		return 0, fmt.Errorf("%.60q is finer than a nanosecond", text)
 	case errors.Is(err, decimal.ErrRange):
 		return 0, fmt.Errorf("%.60q %w with unit: %s%s", text, err, c.Unit, likelyUnit(text, c.Unit))
 	}
 	return 0, fmt.Errorf("%.60q %w, which unit: %s asks for", text, err, c.Unit)
+}
+
+// withoutNoise reads a time of day that was printed from a double with all its digits, such as
+// 34200.088778456004. It takes the nearest nanosecond, if the double is that or its neighbour.
+func withoutNoise(text []byte, unitDigits int) (int64, bool) {
+	x, err := decimal.Float(text, 0)
+	perUnit := math.Pow10(unitDigits)
+	nanos := math.Round(x * perUnit)
+	return int64(nanos), err == nil && nanos < civil.NanosPerDay && math.Abs(nanos/perUnit-x) <= x*0x1p-52
 }
 
 func (c *clock) readNumber(text []byte) (int64, error) {
