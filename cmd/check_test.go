@@ -64,3 +64,23 @@ func TestCheckEndsOnAnEndlessGenerator(t *testing.T) {
 		}
 	}
 }
+
+func TestAURLInPlaceOfAFileNamesTheKeyToUse(t *testing.T) {
+	stream := func(file string) string { return "streams: {name: in, file: '" + file + "'}" }
+	invokeAll(t, map[string]string{
+		"nats.yaml": stream("nats://127.0.0.1:1/x"), "tcp.yaml": stream("tcp://127.0.0.1:1"), "sql.yaml": stream("jdbc:mysql://127.0.0.1:1/x"),
+		"web.yaml": stream("https://127.0.0.1:1/x.csv"), "in.csv": checkedRows, "udp.yaml": checked("", "outputs: {from: in, to: 'udp://127.0.0.1:1'}"),
+	}, []invocation{
+		{args: "check nats.yaml", code: 2, stderr: "write the key nats"},
+		{args: "check tcp.yaml", code: 2, stderr: `set file: "-"`},
+		{args: "check sql.yaml", code: 2, stderr: "write the key sql"},
+		{args: "check web.yaml", code: 2, stderr: "not a https:// URL"},
+		{args: "check udp.yaml", code: 2, stderr: "nats://host:port/subject"},
+	})
+}
+
+func TestTooManyValuesAreRefusedBeforeTheyAreParsed(t *testing.T) {
+	invokeAll(t, map[string]string{"s.yaml": "streams: [" + strings.Repeat("1,", 2_000_000)}, []invocation{
+		{args: "check s.yaml", code: 2, stderr: "at most 2000000 keys and values"},
+	})
+}

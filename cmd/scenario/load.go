@@ -58,6 +58,14 @@ func parseYAML(text []byte) (*yaml.Node, *Problem) {
 	if len(text) > limits.ScenarioBytes {
 		return nil, &Problem{Line: 1, Column: 1, Err: fmt.Errorf("a scenario can be at most %d MB", limits.ScenarioBytes>>20)}
 	}
+	// The YAML library holds the whole tree before any of it can be counted. Each of these marks brings a value.
+	marks := 0
+	for _, mark := range []string{",", "[", "{", "- ", ": "} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	if marks > limits.ScenarioValues {
+		return nil, &Problem{Line: 1, Column: 1, Err: fmt.Errorf("a scenario can have at most %d keys and values", limits.ScenarioValues)}
+	}
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	err := decoder.Decode(&document)

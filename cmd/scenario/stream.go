@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -236,6 +237,24 @@ func (r *Run) env() shape.Env {
 	return env
 }
 
+var urlScheme = regexp.MustCompile(`^(jdbc:)?[A-Za-z][\w+.-]+://`)
+
+// checkNotURL says what to write in place of a file that is a URL. It shows only the scheme, since a password may follow.
+func checkNotURL(path string) error {
+	switch scheme := urlScheme.FindString(path); strings.ToLower(strings.TrimPrefix(scheme, "jdbc:")) {
+	case "":
+		return nil
+	case "nats://":
+		return errors.New("file takes a path: to read a feed from nats://, write the key nats in place of file")
+	case "postgres://", "postgresql://", "mysql://", "mariadb://", "sqlite://":
+		return fmt.Errorf("file takes a path: to read from %s, write the key sql, with a url and a query", scheme)
+	case "tcp://":
+		return errors.New(`file takes a path, and tcp:// is for an output's to: to read a socket, set file: "-" and pipe it in, as with nc HOST PORT`)
+	default:
+		return fmt.Errorf(`file takes a path, not a %s URL: save the data to a file, or set file: "-" and pipe it in`, scheme)
+	}
+}
+
 func (r *Run) openFiles(read *reading) (tuple.Source, error) {
 	var errs setting.Errors
 	s := read.stream
@@ -245,7 +264,7 @@ func (r *Run) openFiles(read *reading) (tuple.Source, error) {
 	}
 	for i, file := range s.File {
 		path, err := expand(file)
-		errs.Add(setting.Key("file", i), err)
+		errs.Add(setting.Key("file", i), cmp.Or(err, checkNotURL(path)))
 		if c.Files = append(c.Files, path); path != "-" {
 			continue
 		}

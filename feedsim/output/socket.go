@@ -34,7 +34,7 @@ type socket struct {
 func newSocket(destination string, o Options) (*socket, error) {
 	u, err := url.Parse(destination)
 	if err != nil || u.Scheme != "tcp" || u.User != nil {
-		return nil, errors.New("an output goes to a file, tcp://host:port or tcp://host:port?listen")
+		return nil, errors.New("an output goes to a file, tcp://host:port, tcp://host:port?listen or, in a scenario, nats://host:port/subject")
 	}
 	listen := u.RawQuery == "listen" || u.RawQuery == "listen=true"
 	if u.RawQuery != "" && !listen || len(u.Path) > 1 || u.Fragment != "" {
