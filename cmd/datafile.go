@@ -123,8 +123,7 @@ func warnOf(c *cobra.Command, doubts []infer.Doubt) {
 }
 
 // dataFile runs the scenario that init would print, at the data's own pace. It takes any file, so it is tried last.
-func dataFile() fileKind {
-	d := newDataFlags()
+func dataFile(d *dataFlags) fileKind {
 	return fileKind{
 		what:  "a data file",
 		takes: func(string) bool { return true },

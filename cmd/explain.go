@@ -11,6 +11,8 @@ import (
 func newExplain() *cobra.Command {
 	var q explain.Question
 	var rows overrides
+	data := newDataFlags()
+	kinds := fileKinds{scenarioFile(), simulationFile(), dataFile(data)}
 	c := &cobra.Command{
 		Use:   "explain FILE --engine E --at T [--key K]",
 		Short: "Say why one row of an engine's results is what it is, or is missing",
@@ -19,20 +21,24 @@ one result row.
 
 For a time-series or daily engine: the window's edges and the rule that puts them there,
 its rows with file and line, what closed it, and the rows dropped and why. For a data
-view: the rows and actions that changed a key up to that time, and what each wrote.`,
+view: the rows and actions that changed a key up to that time, and what each wrote.
+
+For a data file, it explains the bars that run --bars makes with the same flags.`,
 		Example: `  tickreplay explain bars.yaml --engine bars --at 2024-01-02T09:31:00 --key IBM
-  tickreplay explain bars.yaml --at 16:00 --key IBM --flush --rows 0`,
+  tickreplay explain bars.yaml --at 16:00 --key IBM --flush --rows 0
+  tickreplay explain trades.csv --at 09:35 --window 5m`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			if q.Rows < 0 {
 				return usagef("--rows cannot be negative")
 			}
-			s, err := fileKinds{scenarioFile()}.load(c, args[0])
+			s, err := kinds.load(c, args[0])
 			if err != nil {
 				return err
 			}
 			rows.apply(s)
-			err = explain.Explain(c.Context(), c.OutOrStdout(), s, c.InOrStdin(), q)
+			stderr := &lockedWriter{w: c.ErrOrStderr()}
+			err = explain.Explain(c.Context(), c.OutOrStdout(), s, c.InOrStdin(), q, func(message string) { say(stderr, "%s", message) })
 			if errors.As(err, new(explain.BadQuestion)) {
 				return usagef("%w", err)
 			}
@@ -47,5 +53,7 @@ view: the rows and actions that changed a key up to that time, and what each wro
 	flags.IntVar(&q.Rows, "rows", 20, "list at most `N` rows in one table, the first and the last; 0 is all")
 	rows.flags = flags
 	rows.addRowFlags()
+	flags.AddFlagSet(data.flags) // but for --key, which is the row's here
+	data.Bars = true
 	return c
 }

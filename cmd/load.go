@@ -30,7 +30,7 @@ func addFileKinds(c *cobra.Command) fileKinds {
 	kinds := fileKinds{
 		scenarioFile(),
 		simulationFile(),
-		dataFile(),
+		dataFile(newDataFlags()),
 	}
 	for _, kind := range kinds {
 		c.Flags().AddFlagSet(kind.flags)

@@ -68,15 +68,17 @@ func (t *testCommand) run(c *cobra.Command, args []string) error {
 		}
 	}
 
+	stderr := &lockedWriter{w: c.ErrOrStderr()}
 	printer, code := golden.NewPrinter(c.OutOrStdout()), 0
 	if t.junit == "-" || t.csv == "-" || t.report == "-" {
 		printer = golden.NewPrinter(c.ErrOrStderr())
 	}
 	var outcomes []*golden.Outcome
 	var runs []*report.Run
-	for o := range golden.Run(c.Context(), paths, golden.Options{Update: t.update, Report: t.report != "", Stdin: c.InOrStdin()}) {
+	options := golden.Options{Update: t.update, Report: t.report != "", Stdin: c.InOrStdin(), Notify: func(message string) { say(stderr, "%s", message) }}
+	for o := range golden.Run(c.Context(), paths, options) {
 		for _, message := range o.Warnings {
-			say(c.ErrOrStderr(), "warning: %s", message)
+			say(stderr, "warning: %s", message)
 		}
 		printer.Print(o)
 		outcomes, runs, code = append(outcomes, o), append(runs, o.Report), max(code, testCode(o))

@@ -76,6 +76,7 @@ type inquiry struct {
 	Question
 	scenario *scenario.Scenario
 	stdin    []byte
+	notify   func(message string)
 	spec     *scenario.Engine
 	input    tuple.Schema
 	text     *tuple.Text
@@ -87,9 +88,9 @@ type inquiry struct {
 }
 
 // Explain writes the answer to w. If the replay fails part of the way, it explains
-// what had happened by then, and returns the error.
-func Explain(ctx context.Context, w io.Writer, s *scenario.Scenario, stdin io.Reader, q Question) (err error) {
-	in := &inquiry{Question: q, scenario: s, page: newPage(w)}
+// what had happened by then, and returns the error. Notify is told what the replay is waiting for.
+func Explain(ctx context.Context, w io.Writer, s *scenario.Scenario, stdin io.Reader, q Question, notify func(message string)) (err error) {
+	in := &inquiry{Question: q, scenario: s, notify: notify, page: newPage(w)}
 	if slices.ContainsFunc(s.Streams, func(s scenario.Stream) bool { return slices.Contains(s.File, "-") }) {
 		if in.stdin, err = io.ReadAll(stdin); err != nil { // since it may be replayed twice
 			return err
@@ -126,6 +127,7 @@ func Explain(ctx context.Context, w io.Writer, s *scenario.Scenario, stdin io.Re
 
 func (in *inquiry) build(ctx context.Context) (err error) {
 	o := rehearsal.Options(in.scenario, bytes.NewReader(in.stdin))
+	o.Notify = in.notify
 	o.Tap = func(table output.Table) tuple.Sink {
 		if table.Name != in.Engine {
 			return nil

@@ -21,6 +21,8 @@ type Options struct {
 	Report    bool // fill each Outcome's Report
 	Stdin     io.Reader
 	Functions engines.Functions
+	// Notify is told at once, from any goroutine, what a test is waiting for.
+	Notify func(message string)
 }
 
 // Run runs the scenarios at the paths, one for each core at a time, and yields

@@ -64,6 +64,9 @@ func (t *test) run(ctx context.Context) (err error) {
 	}
 	options := rehearsal.Options(s, t.options.Stdin)
 	options.Functions, options.Warn = t.options.Functions, t.warn
+	if notify := t.options.Notify; notify != nil {
+		options.Notify = func(message string) { notify(s.Path + ": " + message) }
+	}
 	nowhere := options.Destination
 	options.Destination = func(o *scenario.Output, tables []output.Table, options output.Options) (scenario.Destination, error) {
 		if o.Expect == "" {

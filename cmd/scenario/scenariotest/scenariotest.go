@@ -43,7 +43,8 @@ func (o Options) Run(t *testing.T, paths ...string) {
 // Check tests one scenario, and fails t with the rows that differ.
 func (o Options) Check(t testing.TB, path string) {
 	t.Helper()
-	for outcome := range golden.Run(t.Context(), []string{path}, golden.Options{Update: o.Update, Functions: o.Functions}) {
+	options := golden.Options{Update: o.Update, Functions: o.Functions, Notify: func(message string) { t.Log(message) }}
+	for outcome := range golden.Run(t.Context(), []string{path}, options) {
 		for _, message := range outcome.Warnings {
 			t.Log("warning:", message)
 		}
