@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tickreplay/tickreplay/builder"
@@ -25,6 +26,10 @@ type Table struct {
 	// Transcoded is set if the text was converted from a named encoding, which
 	// leaves U+FFFD for bytes that it does not know.
 	Transcoded bool
+
+	// Bind works these out once, since a wide table has as many fields as columns.
+	byName         map[string][]int // the header's columns, by folded name
+	isUTF8, isData func() bool
 }
 
 // A Binding is a plan that knows which column of one table each field reads.
@@ -51,6 +56,13 @@ type origin struct {
 
 // Bind finds the fields' columns. Its errors are keyed like Compile's.
 func (p *Plan) Bind(t Table) (*Binding, error) {
+	header := t.Header
+	t.byName = make(map[string][]int, len(header))
+	for i, name := range header {
+		t.byName[folded(name)] = append(t.byName[folded(name)], i)
+	}
+	t.isUTF8 = sync.OnceValue(func() bool { return utf8.ValidString(strings.Join(header, "")) })
+	t.isData = sync.OnceValue(func() bool { return LooksLikeData(header) })
 	b := &Binding{plan: p, table: t, decimal: p.options.Decimal}
 	var err error
 	b.fields, err = t.bindAll(p.fields)
@@ -130,9 +142,9 @@ func (t *Table) find(part builder.Part) (int, error) {
 		return 0, fmt.Errorf("columns %d and %d of %s are both named %q: give the column's number", found[0]+1, found[1]+1, file, part.Name)
 	case t.Header == nil:
 		return 0, fmt.Errorf("%s is read with no header, so it has no column %q: give the column's number", file, part.Name)
-	case !utf8.ValidString(strings.Join(t.Header, "")):
+	case !t.isUTF8():
 		return 0, fmt.Errorf("%s has no column %q, and its header %w", file, part.Name, ErrNotUTF8)
-	case LooksLikeData(t.Header):
+	case t.isData():
 		return 0, fmt.Errorf("%s has no column %q, and its first row looks like data: if it has no header, set header: false", file, part.Name)
 	}
 	return 0, fmt.Errorf("%s has no column %q%s", file, part.Name, suggest.Hint(part.Name, t.Header))
@@ -142,8 +154,8 @@ func (t *Table) find(part builder.Part) (int, error) {
 func (t *Table) matches(name string) []int {
 	var exact, loose []int
 	name = strings.TrimSpace(name)
-	for i, header := range t.Header {
-		if header == name {
+	for _, i := range t.byName[folded(name)] {
+		if header := t.Header[i]; header == name {
 			exact = append(exact, i)
 		} else if strings.EqualFold(header, name) {
 			loose = append(loose, i)
@@ -154,6 +166,9 @@ func (t *Table) matches(name string) []int {
 	}
 	return loose
 }
+
+// folded is the same for names that differ only in letter case.
+func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 // LooksLikeData reports whether any cell of a row is a number, a date or a time, as no column's name is.
 func LooksLikeData(cells []string) bool {
