@@ -53,7 +53,9 @@ For a data file, it explains the bars that run --bars makes with the same flags.
 	flags.IntVar(&q.Rows, "rows", 20, "list at most `N` rows in one table, the first and the last; 0 is all")
 	rows.flags = flags
 	rows.addRowFlags()
-	flags.AddFlagSet(data.flags) // but for --key, which is the row's here
+	for _, kind := range kinds {
+		flags.AddFlagSet(kind.flags) // but for a data file's --key, which is the row's here
+	}
 	data.Bars = true
 	return c
 }

@@ -19,6 +19,13 @@ func TestExplainTakesADataFile(t *testing.T) {
 	}
 }
 
+func TestExplainSaysThatASimulationHasNoEngine(t *testing.T) {
+	code, _, stderr := invoke(t, "", "explain", "../samples/streambase/synchronized.sbfs")
+	if code != exitUsage || !strings.Contains(stderr, "has no engine") {
+		t.Errorf("got exit %d and %s", code, stderr)
+	}
+}
+
 // An interrupter ends a command once it has printed some text.
 type interrupter struct {
 	text      string
