@@ -118,3 +118,21 @@ func TestSignalsRestoreTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFileThatIsTheTerminalLetsACellMoveTheCursor(t *testing.T) {
+	const stream = "streams: {name: in, file: '-', fields: [{name: s, type: symbol}, {name: n, type: long}]}\n"
+	invokeAll(t, map[string]string{
+		"s.yaml": stream, "to.yaml": stream + "outputs: {from: in, to: /dev/stderr}",
+	}, []invocation{{args: "run s.yaml --rejects -", stdin: "s,n\n", code: 2, stderr: "give --rejects the name of a file"}})
+	for _, args := range []string{"s.yaml --rejects /dev/stderr", "to.yaml --rejects bad.csv", "s.yaml --rejects bad.csv --report /dev/stderr"} {
+		s := onTerminal(t, "s,n\ngood\x1b[2J,1\nbad\x1b[2J,x\n", "run --progress=false "+args)
+		until := "done after"
+		if strings.Contains(args, "--report") {
+			until = "</html>"
+		}
+		if shown := s.press("", until); strings.Contains(shown, "\x1b[2J") || !strings.Contains(shown, `\x1b[2J`) {
+			t.Errorf("%s: the terminal was sent %.300q", args, shown)
+		}
+		s.must(s.Wait())
+	}
+}

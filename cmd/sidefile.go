@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tickreplay/tickreplay/cmd/internal/terminal"
 )
 
 // A sideFile is a flag that names a file to write when the work is over, such as a report. "-" is stdout.
@@ -61,8 +64,20 @@ func (f sideFile) write(c *cobra.Command, content func(io.Writer) error) error {
 		return err
 	}
 	if f == "-" {
-		_, err := text.WriteTo(c.OutOrStdout())
+		return writeShown(c.OutOrStdout(), text.String())
+	}
+	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(string(f), text.Bytes(), 0o666)
+	return cmp.Or(writeShown(file, text.String()), file.Close())
+}
+
+// writeShown writes a text as it is or, on a terminal, with its control characters as escapes.
+func writeShown(w io.Writer, text string) error {
+	if terminal.Is(w) {
+		text = printable(text)
+	}
+	_, err := io.WriteString(w, text)
+	return err
 }

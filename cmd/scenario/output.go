@@ -189,7 +189,9 @@ func (r *Run) checkPaths() error {
 			write(o.key+".to", path)
 		}
 	}
-	if r.options.Rejects != "" {
+	if r.options.Rejects == stdout {
+		errs.Addf("", "bad rows cannot go to stdout, among the results: give --rejects the name of a file")
+	} else if r.options.Rejects != "" {
 		write("", r.options.Rejects)
 	}
 	return errs.Err()
@@ -235,6 +237,8 @@ func (r *Run) open(o *outlet) (err error) {
 		if o.to == stdout {
 			own, err = r.toStdout(tables, options)
 		} else {
+			path, _ := r.scenario.Resolve(o.spec.To) // check has reported a variable that is not set
+			options.Terminal = mayBeTerminal(path)
 			own, err = output.To(o.to, tables, options)
 		}
 		if err != nil {
@@ -282,6 +286,12 @@ func (r *Run) toStdout(tables []output.Table, options output.Options) (*output.O
 		w, options.Buffer = r.sharedStdout, 0
 	}
 	return output.New(w, tables, options)
+}
+
+// mayBeTerminal reports whether a path, such as /dev/stderr, leads to a device that shows text.
+func mayBeTerminal(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && path != os.DevNull
 }
 
 func (o *outlet) isStdout() bool { return o.to == stdout }

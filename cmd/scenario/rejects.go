@@ -8,6 +8,7 @@ import (
 
 	"github.com/gocarina/gocsv"
 
+	"github.com/tickreplay/tickreplay/cmd/internal/layout"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/disk"
 	"github.com/tickreplay/tickreplay/internal/split"
@@ -30,6 +31,7 @@ type rejects struct {
 	file   disk.File
 	buffer *bufio.Writer
 	length int64 // the buffer included
+	shown  bool  // on a terminal
 }
 
 // open keeps the first bytes of the file, which a checkpoint has counted.
@@ -40,6 +42,7 @@ func (r *rejects) open(keep int64) (err error) {
 	if r.file, err = r.fs.Append(r.path, keep); err != nil {
 		return err
 	}
+	r.shown = mayBeTerminal(r.path)
 	if r.buffer, r.length = bufio.NewWriter(r.file), keep; keep > 0 {
 		return nil
 	}
@@ -52,7 +55,13 @@ func (r *rejects) Write(text []byte) (int, error) {
 }
 
 func (r *rejects) add(stream string, row *tuple.RowError) error {
-	return gocsv.MarshalWithoutHeaders([]rejectedRow{{stream, row.File, row.Line, row.Column, row.Err.Error(), row.Record}}, r)
+	line := rejectedRow{stream, row.File, row.Line, row.Column, row.Err.Error(), row.Record}
+	if r.shown {
+		for _, text := range []*string{&line.Stream, &line.File, &line.Reason, &line.Row} {
+			*text = layout.Safe(*text)
+		}
+	}
+	return gocsv.MarshalWithoutHeaders([]rejectedRow{line}, r)
 }
 
 func (r *rejects) flush() (length int64, err error) {
