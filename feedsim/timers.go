@@ -39,8 +39,33 @@ func (r *Replay) fireTimers(ctx context.Context, by int64, paced bool) error {
 	}
 }
 
+// cutOffActions keeps the timers that are not engines' from acting in the part of the feed that a limit left out.
+func (r *Replay) cutOffActions() {
+	stop := r.stop
+	if r.left == 0 {
+		stop = min(stop, after(r.now, 1))
+	}
+	for i, timer := range r.timers {
+		if _, isEngine := timer.(Engine); !isEngine && r.started && stop != never {
+			r.timers[i] = cutOff{timer, stop}
+		}
+	}
+}
+
+// A cutOff is a timer that is never due from a time on.
+type cutOff struct {
+	Timer
+	stop int64
+}
+
+func (c cutOff) Due() (clock int64, armed bool) {
+	clock, armed = c.Timer.Due()
+	return clock, armed && clock < c.stop
+}
+
 // finish runs the clock on to its end, or else fires the timers that are armed.
 func (r *Replay) finish(ctx context.Context) error {
+	r.cutOffActions()
 	var engines []Engine
 	for _, part := range r.config.Parts {
 		if engine, ok := part.(Engine); ok {

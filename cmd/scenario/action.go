@@ -122,6 +122,7 @@ func (all *actions) Start(origin int64) error {
 		if a.At.IsSet() {
 			a.due, err = a.At.Clock(origin, all.run.zone)
 			err = all.run.scenario.Locate(a.key+".at", err)
+			a.done = a.editsView() && all.skips(origin, a.due)
 		} else if *a.AfterRow == 0 {
 			err = all.perform(a, origin)
 		}
@@ -130,6 +131,18 @@ func (all *actions) Start(origin int64) error {
 		}
 	}
 	return nil
+}
+
+func (a *action) editsView() bool { return a.Delete != nil || a.Update != nil }
+
+// skips reports whether From leaves out all the rows that would come before an action at a time.
+func (all *actions) skips(origin, due int64) bool {
+	from := all.run.scenario.From
+	if !from.IsSet() {
+		return false
+	}
+	clock, err := from.Clock(origin, all.run.zone)
+	return err == nil && clock > origin && due <= clock
 }
 
 // HasTimers implements feedsim.Timer, as do Due and Advance.
