@@ -114,6 +114,7 @@ type Field struct {
 	Value      string   `key:"value" for:"file,sql" doc:"The same text for each row; it may use parts captured from the path."`
 	Fields     []Field  `key:"fields" doc:"The fields of a nested tuple."`
 	Format     string   `key:"format" for:"file,sql" doc:"A SimpleDateFormat pattern. The default is ISO 8601."`
+	ZeroPad    bool     `key:"zeroPad" for:"file,sql" doc:"Put back the leading zeros of a clock kept as a number, so that HHmmss reads 93000."`
 	Unit       string   `key:"unit" for:"file,sql" enum:"s,ms,us,ns" doc:"The time is a number of these from the epoch, or from midnight."`
 	Date       string   `key:"date" for:"file,sql" doc:"A template for the day, when the column holds a time of day."`
 	DateFormat string   `key:"dateFormat" for:"file,sql" doc:"The pattern of date. The default is ISO 8601."`
@@ -130,6 +131,7 @@ type Pace struct {
 	Column     Column  `key:"column" for:"file,sql" doc:"A source column, which need not be a field."`
 	Builder    string  `key:"builder" for:"file,sql" doc:"A template that joins columns into a time."`
 	Format     string  `key:"format" for:"file,sql" doc:"The SimpleDateFormat pattern of column or builder."`
+	ZeroPad    bool    `key:"zeroPad" for:"file,sql" doc:"Put back the leading zeros of a clock kept as a number, so that HHmmss reads 93000."`
 	Unit       string  `key:"unit" for:"file,sql" enum:"s,ms,us,ns" doc:"The unit of a numeric column. The default is seconds."`
 	Date       string  `key:"date" for:"file,sql" doc:"A template for the day, when the column holds a time of day."`
 	DateFormat string  `key:"dateFormat" for:"file,sql" doc:"The pattern of date."`

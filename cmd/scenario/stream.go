@@ -126,8 +126,8 @@ func (r *Run) newReading(s *Stream, kind string) (*reading, error) {
 	case hidden && p.Field != "":
 		errs.Addf("pace", "a pace is by one of field, column, builder and rate")
 	case hidden:
-		read.pace = &mapping.Field{Pace: true, Column: p.Column.Name, Number: p.Column.Number, Builder: p.Builder, Format: p.Format, Unit: p.Unit, Date: p.Date, DateFormat: p.DateFormat}
-	case p.Format+p.Unit+p.Date+p.DateFormat != "":
+		read.pace = &mapping.Field{Pace: true, Column: p.Column.Name, Number: p.Column.Number, Builder: p.Builder, Format: p.Format, ZeroPad: p.ZeroPad, Unit: p.Unit, Date: p.Date, DateFormat: p.DateFormat}
+	case p.Format+p.Unit+p.Date+p.DateFormat != "" || p.ZeroPad:
 		errs.Addf("pace", "format, unit and date go with a pace by column or builder: a field has its own")
 	}
 	return read, errs.Err()
@@ -155,7 +155,7 @@ func (f *Field) mapped(typedSource bool) (mapping.Field, error) {
 	var errs setting.Errors
 	m := mapping.Field{
 		Name: f.Name, Type: tuple.String, Column: f.Column.Name, Number: f.Column.Number, Builder: f.Builder, Value: f.Value,
-		Format: f.Format, Unit: f.Unit, Date: f.Date, DateFormat: f.DateFormat, Scale: f.Scale, NullValues: f.NullValues,
+		Format: f.Format, ZeroPad: f.ZeroPad, Unit: f.Unit, Date: f.Date, DateFormat: f.DateFormat, Scale: f.Scale, NullValues: f.NullValues,
 	}
 	if f.By != nil {
 		errs.Addf("by", "by goes with expr")
@@ -192,7 +192,7 @@ func (f *Field) mapped(typedSource bool) (mapping.Field, error) {
 		m.Type, m.Of = typ.Type, typ.Of
 		return m, errs.Err()
 	}
-	m.Format, m.Unit, m.Date, m.DateFormat, m.Scale = "", "", "", "", 0
+	m.Format, m.Unit, m.Date, m.DateFormat, m.Scale, m.ZeroPad = "", "", "", "", 0, false
 	return m, errors.Join(errs.Err(), errUnsure)
 }
 

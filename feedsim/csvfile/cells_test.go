@@ -46,8 +46,16 @@ func TestCells(t *testing.T) {
 		"epoch":          {field{Type: tuple.NanoTimestamp, Unit: "s", NullValues: []string{"0"}}, options{}, []string{"1704205800.123456789 > 2024-01-02T14:30:00.123456789", "-1.5 > 1969-12-31T23:59:58.500000000", "1704205800,5 > 2024-01-02T14:30:00.500000000", "0 > ∅", "1704205800000 > …out of range with unit: s (with unit: ms it is in 2024)"}},
 		"since midnight": {field{Type: tuple.Time, Unit: "ms"}, inNewYork, []string{"34200001 > 09:30:00.001", "86400000 > …not within a day…"}},
 		// On the day that the clocks go forward, 09:30 is only eight and a half hours after midnight.
-		"dated":       {field{Type: tuple.Timestamp, Unit: "ms", Date: "20240310"}, inNewYork, []string{"34200000 > 2024-03-10T09:30:00.000-04:00", "9000000 > …does not exist…", "1704205800000 > …not a time of day…"}},
-		"dated clock": {field{Type: tuple.DateTime, Format: "HHmmss", Date: "02.01.2024", DateFormat: "dd.MM.yyyy"}, inNewYork, []string{"093000 > 2024-01-02T09:30:00-05:00"}},
+		"dated":             {field{Type: tuple.Timestamp, Unit: "ms", Date: "20240310"}, inNewYork, []string{"34200000 > 2024-03-10T09:30:00.000-04:00", "9000000 > …does not exist…", "1704205800000 > …not a time of day…"}},
+		"lost zeros":        {field{Type: tuple.Second, Format: "HHmmss"}, options{}, []string{"011500 > 01:15:00", "11500 > …add zeroPad: true", "93000 > …add zeroPad: true", "0115000 > …has 7 digits…"}},
+		"short hour":        {field{Type: tuple.Second, Format: "Hmmss"}, options{}, []string{"93000 > 09:30:00", "100000 > …write HH…"}},
+		"lost zeros, dated": {field{Type: tuple.Timestamp, Format: "yyyyMMdd HHmmss"}, options{}, []string{"20240102 011500 > 2024-01-02T01:15:00.000", "20240102 11500 > …add zeroPad: true"}},
+		"zeroPad":           {field{Type: tuple.Time, Format: "HHmmssSSS", ZeroPad: true}, options{}, []string{"93000500 > 09:30:00.500", "11500000 > 01:15:00.000", "0 > 00:00:00.000", "100000001 > 10:00:00.001", "1000000010 > …has 10 digits…"}},
+		"zeroPad, dated":    {field{Type: tuple.Timestamp, Format: "yyyyMMdd HHmmss.S", ZeroPad: true}, options{}, []string{"20240102 11500.5 > 2024-01-02T01:15:00.500", "20240102 500.25 > 2024-01-02T00:05:00.250"}},
+		"date's lost zero":  {field{Type: tuple.Date, Format: "MMddyy"}, options{}, []string{"110224 > 2024-11-02", "01022024 > 2024-01-02", "10224 > …add zeroPad: true"}},
+		"zeroPad, date":     {field{Type: tuple.Date, Format: "ddMMyyyy", ZeroPad: true}, options{}, []string{"1012024 > 2024-01-01", "11012024 > 2024-01-11"}},
+		"rollover, undated": {field{Type: tuple.Timestamp, Format: "HH:mm"}, options{Rollover: true}, []string{"23:59 > 1970-01-01T23:59:00.000", "00:01 > 1970-01-02T00:01:00.000"}},
+		"dated clock":       {field{Type: tuple.DateTime, Format: "HHmmss", Date: "02.01.2024", DateFormat: "dd.MM.yyyy"}, inNewYork, []string{"093000 > 2024-01-02T09:30:00-05:00"}},
 		"repeated hour": {field{Type: tuple.DateTime}, inNewYork, []string{"2024-11-03 01:10 > 2024-11-03T01:10:00-04:00", "2024-11-03 01:59 > 2024-11-03T01:59:00-04:00",
 			" > ∅", "2024-11-03 01:00 > 2024-11-03T01:00:00-05:00", "2024-11-03 01:20 > 2024-11-03T01:20:00-05:00"}},
 		"repeated in Java": {field{Type: tuple.Timestamp, Format: "yyyyMMdd HH:mm"}, options{Zone: newYork, Dialect: timestampfmt.Java}, []string{"20241103 01:10 > 2024-11-03T01:10:00.000-05:00"}},
@@ -88,6 +96,20 @@ func TestAnEpochIn1970IsPointedOutOnce(t *testing.T) {
 		Fields: []field{{Name: "t", Type: tuple.Timestamp, Unit: "ms"}}, Options: options{Warn: func(m string) { warnings = append(warnings, m) }}}
 	read(t, c)
 	expect(t, strings.Join(warnings, "\n"), "…a.csv:2: with unit: ms, 1704205800 is on 1970-01-20 (with unit: s it is in 2024)")
+}
+
+func TestATimeWithNoDateIsNull(t *testing.T) {
+	c := Config{Dir: folder(t, "a.csv", "d,t\n,09:30\n 2024-01-02 ,09:31\n"), Files: []string{"a.csv"},
+		Fields: []field{{Name: "t", Type: tuple.DateTime, Date: "{d}"}}}
+	expect(t, read(t, c), "∅\n2024-01-02T09:31:00")
+}
+
+func TestSettingsThatAreProbablyNotMeant(t *testing.T) {
+	var warnings []string
+	warn := func(m string) { warnings = append(warnings, m) }
+	read(t, Config{Dir: folder(t, "a.csv", "t\n24-01-12\n"), Files: []string{"a.csv"},
+		Fields: []field{{Name: "t", Type: tuple.Date, Format: "yyyy-MM-dd"}}, Options: options{Rollover: true, Warn: warn}})
+	expect(t, strings.Join(warnings, "\n"), "rollover does nothing…\n"+`…a.csv:2: field "t" is in the year 24: for a year of two digits, write yy`)
 }
 
 func TestEveryMistakeHasItsKey(t *testing.T) {

@@ -28,6 +28,9 @@ type Field struct {
 	// number counted from the epoch, or from midnight for a time of day. With
 	// neither, a time is ISO 8601.
 	Format, Unit string
+	// ZeroPad puts back the leading zeros of a clock or date kept as a number, so
+	// that the Format HHmmss reads 93000 as 09:30:00 and 500 as 00:05:00.
+	ZeroPad bool
 	// Date is a template that gives the day, when the field's own text is a time
 	// of day. It is ISO 8601, unless DateFormat gives a pattern.
 	Date, DateFormat string

@@ -39,6 +39,7 @@ type column struct {
 	padded            bool // some number starts with a needless zero
 	points, commas    int  // numbers that can be read with only that decimal mark
 	either            string
+	sixties           [13]int // whole numbers with a digit above 5 in each place, counted from the right
 }
 
 const (
@@ -107,6 +108,9 @@ func (c *column) addNumber(cell []byte) bool {
 		return false
 	}
 	if c.fractional = c.fractional || point >= 0; point < 0 {
+		for place := range min(len(cell), len(c.sixties)) {
+			c.sixties[place] += count(cell[len(cell)-1-place] > '5')
+		}
 		_, err := decimal.Int(cell, 0)
 		point, c.fractional = len(cell), c.fractional || err != nil
 	}

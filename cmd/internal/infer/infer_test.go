@@ -52,6 +52,17 @@ func save(t *testing.T, name, text string) string {
 	return path
 }
 
+func TestClocksAsNumbersFromMidnightOn(t *testing.T) {
+	text, want := "time,x\n", "time,x\n"
+	for minute := range 30 {
+		text, want = text+fmt.Sprintf("%d,1\n", minute*100+7), want+fmt.Sprintf("00:%02d:07.000,1\n", minute)
+	}
+	text, want = text+"10000,1\n", want+"01:00:00.000,1\n"
+	if scenario, got, said, err := replay(t, Options{}, save(t, "a.csv", text)); got != want || said != "" || err != nil {
+		t.Errorf("got %q, %v\n%s%s", got, err, said, scenario)
+	}
+}
+
 func TestTimesAsVendorsSpellThem(t *testing.T) {
 	const at = "2024-01-15T14:30:05"
 	for cells, want := range map[string]string{
@@ -69,7 +80,8 @@ func TestTimesAsVendorsSpellThem(t *testing.T) {
 			header = "date|time"
 		}
 		text, got, said, err := replay(t, Options{}, save(t, "a.csv", header+"|price\n"+cells+"|1.5\n"))
-		if got != "time,price\n"+want+",1.5\n" || said != "" || err != nil {
+		doubted := strings.HasSuffix(cells, "52205123") // which may as well be 05:22:05.123
+		if got != "time,price\n"+want+",1.5\n" || (said != "") != doubted || err != nil {
 			t.Errorf("%s gives %q, %v, want %s\n%s%s", cells, got, err, want, said, text)
 		}
 	}
@@ -104,7 +116,9 @@ func TestFiles(t *testing.T) {
 		"no time":              {text: "a,b\nx,1\n", want: "a,b\nx,1\n", said: "no column was found to be a time"},
 		"spreadsheet days":     {text: "time,date\n45306.395833,45306\n", want: "time,date\n12:35:06.395833000,45306\n", said: "a spreadsheet's days: give --unit s, or export the column as ISO 8601 (unsafe: true)"},
 		"row numbers":          {text: "1,x\n2,y\n3,z\n", want: "col1,col2\n1,x\n2,y\n3,z\n", said: "no column was found to be a time"},
-		"unpadded clock":       {text: "time,x\n95959,1\n100000,2\n", want: "time,x\n95959,1\n100000,2\n", said: "no column was found to be a time"},
+		"unpadded clock":       {text: "time,x\n95959,1\n100000,2\n", want: "time,x\n09:59:59.000,1\n10:00:00.000,2\n"},
+		"unpadded, dated":      {text: "date,time,x\n20240102,93000500,1\n20240102,100000000,2\n", want: "time,x\n2024-01-02T09:30:00.500,1\n2024-01-02T10:00:00.000,2\n"},
+		"clock or count":       {text: "time,x\n11500,1\n12000,2\n", want: "time,x\n03:11:40.000,1\n03:20:00.000,2\n", said: "may be a clock without its leading zeros"},
 		"title, no header":     {text: "Trades of the day\nIBM,09:30:00,1.5,10\nIBM,09:30:01,1.75,20\n", want: "sym,time,price,size\nIBM,09:30:00.000,1.5,10\nIBM,09:30:01.000,1.75,20\n", said: "taken for a title"},
 		"comments":             {text: "time,x\n# one\n09:30,1\n# two\n", want: "time,x\n09:30:00.000,1\n"},
 		"trailer":              {text: "time|x\n09:30|1\nEND|1\n", want: "time,x\n09:30:00.000,1\n"},

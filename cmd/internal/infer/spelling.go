@@ -22,6 +22,7 @@ const (
 type spelling struct {
 	part         part
 	format, unit string
+	zeroPad      bool
 	digits       int // of the fraction of a second that it shows
 }
 
@@ -156,8 +157,11 @@ func (c *column) clockSpellings() []spelling {
 			all = append(all, patterned(clock, pattern))
 		}
 	}
-	if c.padded || c.looksLikeUnpaddedClock() {
+	if c.padded {
 		return all
+	}
+	if s, sure := c.unpaddedClock(); sure {
+		return append(all, s)
 	}
 	for i := range units {
 		if c.most < civil.SecondsPerDay*math.Pow10(3*i) {
@@ -170,18 +174,33 @@ func (c *column) clockSpellings() []spelling {
 	return all
 }
 
-// looksLikeUnpaddedClock reports numbers such as 93000 and 100000, which no pattern reads both of,
-// and which a count from midnight would misread.
-func (c *column) looksLikeUnpaddedClock() bool {
+var packedPattern = regexp.MustCompile(`^HHmm(ssS*)?$`)
+
+// unpaddedClock returns the spelling, if there is one, of numbers such as 93000 and 100000: a clock
+// that has lost its leading zeros. Unless it is sure, they may as well be a count from midnight.
+func (c *column) unpaddedClock() (s spelling, sure bool) {
 	width := (c.longest + 2) / 3 * 3
-	if width < 6 || c.shortest < width-1 || c.fractional {
-		return false
+	if c.longest <= 4 {
+		width = 4
+	}
+	if !c.isNumber() || c.fractional || c.least < 0 || c.longest < 3 || c.shortest == width || width > 15 {
+		return s, false
 	}
 	for _, text := range c.examples {
-		if text = strings.Repeat("0", max(0, width-len(text))) + text; text[:2] > "23" || text[2] > '5' || text[4] > '5' {
-			return false
+		if text = strings.Repeat("0", max(0, width-len(text))) + text; text[:2] > "23" || text[2] > '5' || width > 4 && text[4] > '5' {
+			return s, false
 		}
 	}
-	// Counts pass that test by chance for a minute or so.
-	return c.most-c.least > 200*math.Pow10(width-6) && len(c.examples) >= 20 || width == 6 && c.most >= civil.SecondsPerDay
+	s = patterned(clock, "HHmmssSSSSSSSSS"[:width])
+	s.zeroPad = true
+	// Counts pass that test by chance for a minute or so, or for a few round values.
+	// One that is beyond a day would be of the next finer unit, and so within the day's first minutes.
+	second := math.Pow10(max(width-6, 0))
+	varied := c.most-c.least > 200*second && c.rises >= 19 && c.unclocked(width) == 0
+	return s, varied || c.shortest == width-1 && c.most >= civil.SecondsPerDay*second
+}
+
+// unclocked counts the numbers of the whole column whose minutes or seconds would be 60 or more.
+func (c *column) unclocked(width int) int {
+	return c.sixties[width-3] + c.sixties[max(width-5, 1)]
 }

@@ -210,6 +210,16 @@ func (t *table) readTime(parts []*column) error {
 	if t.Unit == "" && r.part == clock && r.unit == "s" && c.fractional && c.least > 36526 && c.most < 55000 && c.most-c.least < 400 && len(c.examples[0]) > len("45306.3958") {
 		t.doubt(true, "%s may be seconds from midnight or a spreadsheet's days: give --unit s, or export the column as ISO 8601", c.examples[0])
 	}
+	if s, _ := c.unpaddedClock(); s.zeroPad && r.field.Unit != "" && t.Unit == "" && (r.part == clock || r.field.Date != "") {
+		other, err := t.try(s, c.candidates([]spelling{s})[0].field)
+		if err != nil {
+			return err
+		}
+		if other.bad == 0 {
+			c.note = fmt.Sprintf("CHECK THIS: format: %s with zeroPad: true fits too", s.format)
+			t.doubt(false, "%s is taken as a count of %s from midnight, but may be a clock without its leading zeros; say which with --unit %[2]s or --time-format %s", c.examples[0], r.field.Unit, s.format)
+		}
+	}
 	return t.addDate()
 }
 
@@ -225,6 +235,7 @@ func (t *table) toldCandidate(parts []*column) (candidate, error) {
 		switch s = patterned(instant, t.TimeFormat); {
 		case !pattern.HasDate():
 			s.part = clock
+			s.zeroPad = c.isNumber() && !c.fractional && c.shortest < len(s.format) && !c.padded && packedPattern.MatchString(s.format)
 		case !pattern.HasClock():
 			s.part = day
 		}
@@ -260,10 +271,10 @@ func (t *table) joinedCandidates(date, ofDay *column) []candidate {
 			}
 			s := spelling{part: instant, digits: c.digits}
 			if d.part == day && c.unit == "" && d.isISO() == c.isISO() {
-				built = append(built, candidate{s, mapping.Field{Builder: t.placeholder(date) + " " + t.placeholder(ofDay), Format: strings.TrimSpace(d.format + " " + c.format)}})
+				built = append(built, candidate{s, mapping.Field{Builder: t.placeholder(date) + " " + t.placeholder(ofDay), Format: strings.TrimSpace(d.format + " " + c.format), ZeroPad: c.zeroPad}})
 			}
 			// This reads what no one pattern does: a count from midnight, or a fraction that only some rows have.
-			dated = append(dated, candidate{s, mapping.Field{Number: ofDay.number, Format: c.format, Unit: c.unit, Date: t.placeholder(date), DateFormat: d.format}})
+			dated = append(dated, candidate{s, mapping.Field{Number: ofDay.number, Format: c.format, ZeroPad: c.zeroPad, Unit: c.unit, Date: t.placeholder(date), DateFormat: d.format}})
 		}
 	}
 	return append(built, dated...)

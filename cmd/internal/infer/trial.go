@@ -81,7 +81,7 @@ func (t *table) best(candidates []candidate) (*trial, error) {
 func (c *column) candidates(spellings []spelling) []candidate {
 	var all []candidate
 	for _, s := range spellings {
-		all = append(all, candidate{s, mapping.Field{Number: c.number, Format: s.format, Unit: s.unit, NullValues: c.nulls}})
+		all = append(all, candidate{s, mapping.Field{Number: c.number, Format: s.format, ZeroPad: s.zeroPad, Unit: s.unit, NullValues: c.nulls}})
 	}
 	return all
 }

@@ -212,6 +212,9 @@ func (t *table) fields() []line {
 				keys = append(keys, pair(k[0], k[1]))
 			}
 		}
+		if c.ZeroPad {
+			keys = append(keys, "zeroPad: true")
+		}
 		var nulls []string
 		for _, word := range c.NullValues {
 			nulls = append(nulls, strconv.Quote(word))

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -66,17 +67,23 @@ func (o *Order) Settle(p *Piece) {
 		}
 		if !h.seen {
 			o.doubtUnit(f.field, p.Batch, i)
+			o.doubtYear(f.field, p.Batch, i)
 		}
 		o.chooseReadings(p.repeats, i, c, h)
 		if newFile && f.date != nil && len(f.day.columns) > 0 {
 			*h = history{} // each file brings its own day
 		}
-		if o.plan.options.Rollover && (f.Type.IsTimeOfDay() || f.Pace || f.date != nil && f.day.column < 0) {
+		if o.plan.options.Rollover && f.lacksDay() && (f.date == nil || f.day.column < 0) {
 			o.rollOver(f.field, c, h)
 		} else if row := previous(c, len(c.Ints)); row >= 0 {
 			h.seen, h.last = true, c.Ints[row]
 		}
 	}
+}
+
+// lacksDay reports whether a field's own text may be a time of day.
+func (f *field) lacksDay() bool {
+	return f.Type.IsTimeOfDay() || f.Pace || f.date != nil || f.Type.IsInstant() && f.pattern != nil && !f.pattern.HasDate()
 }
 
 // previous returns the last row before the given one that is not null, or -1.
@@ -142,6 +149,24 @@ func (o *Order) doubtUnit(f *field, b *tuple.Batch, column int) {
 		if hint := likelyUnit(number, f.Unit); t.Year() == 1970 && hint != "" && (!f.Pace || t.YearDay() > 1) && !f.doubted.Swap(true) {
 			file, line := b.Where(row)
 			o.plan.options.Warn(fmt.Sprintf("%s:%d: with unit: %s, %s is on %s%s", file, line, f.Unit, number, t.Format(time.DateOnly), hint))
+		}
+		return
+	}
+}
+
+// doubtYear points out a first date in the first century, which is what yyyy makes of two digits.
+func (o *Order) doubtYear(f *field, b *tuple.Batch, column int) {
+	c := &b.Columns[column]
+	if !strings.Contains(f.Format+f.DateFormat, "yyy") || f.Type.IsTimeOfDay() {
+		return
+	}
+	for row := range c.Ints {
+		if c.IsNull(row) {
+			continue
+		}
+		if year := c.Value(row).Time().Year(); year < 100 && !f.doubted.Swap(true) {
+			file, line := b.Where(row)
+			o.plan.options.Warn(fmt.Sprintf("%s:%d: field %q is in the year %d: for a year of two digits, write yy", file, line, f.Name, year))
 		}
 		return
 	}

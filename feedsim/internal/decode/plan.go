@@ -31,9 +31,10 @@ type field struct {
 	mapping.Field
 	template, date       *builder.Template
 	pattern, datePattern *timestampfmt.Pattern
+	packing              packing
 	unitDigits           int // nanoseconds in Unit, as a power of ten
 	parts                []*field
-	doubted              atomic.Bool // its unit was pointed out, which once is enough for all files and laps
+	doubted              atomic.Bool // its unit or year was pointed out, which once is enough for all files and laps
 }
 
 func (f *field) asTuple() tuple.Field { return tuple.Field{Name: f.Name, Type: f.Type, Of: f.Of} }
@@ -49,6 +50,9 @@ func Compile(fields []mapping.Field, options mapping.Options) (*Plan, error) {
 	p := &Plan{options: options}
 	var err error
 	p.fields, p.Schema, err = p.compileAll(fields, 0)
+	if err == nil && options.Rollover && !slices.ContainsFunc(p.fields, (*field).lacksDay) {
+		options.Warn("rollover does nothing, since no field is a time of day: read seconds from midnight with type: time and unit: s")
+	}
 	return p, err
 }
 
@@ -75,6 +79,7 @@ func (p *Plan) compile(f *field, depth int) error {
 	}
 	f.date = compileTemplate(&errs, "date", f.Date)
 	f.pattern = p.compilePattern(&errs, "format", f.Format)
+	f.packing = packingOf(f.Format, p.options.Dialect == timestampfmt.Strict)
 	f.datePattern = p.compilePattern(&errs, "dateFormat", f.DateFormat)
 	if f.Unit != "" {
 		if f.unitDigits = 3 * slices.Index(units, f.Unit); f.unitDigits < 0 {
@@ -96,6 +101,7 @@ func (p *Plan) compile(f *field, depth int) error {
 		}
 	}
 	f.check(&errs)
+	f.checkZeroPad(&errs)
 	return errs.Err()
 }
 

@@ -21,7 +21,7 @@ type clock struct {
 	zone               civil.Zone
 	iso                civil.ISO
 	parser, dateParser *timestampfmt.Parser
-	dayText            []byte
+	dayText, padded    []byte
 	day                int64
 	second             second
 }
@@ -55,7 +55,7 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 	}
 	c.Ints = resize(c.Ints, d.rows.Len())
 	nullable, busyFrom := d.nullable(f), 0
-	if tick := f.Type.Tick(); f.date != nil || tick == 0 || tick >= time.Second {
+	if tick := f.Type.Tick(); f.date != nil || f.ZeroPad || tick == 0 || tick >= time.Second {
 		busyFrom = len(c.Ints)
 	}
 	for row := 0; row < len(c.Ints); row++ {
@@ -74,7 +74,11 @@ func (d *Decoder) times(f *bound, v *view, c *tuple.Column, index int) {
 		case len(text) == 0 || nullable && d.isNull(f, v, row):
 			c.SetNull(row)
 		case f.date != nil:
-			ticks, repeat, err = clock.readDated(days.Text(days.cell(row)), text)
+			if day := bytes.TrimSpace(days.Text(days.cell(row))); len(day) == 0 {
+				c.SetNull(row)
+			} else {
+				ticks, repeat, err = clock.readDated(day, text)
+			}
 		default:
 			ticks, repeat, err = clock.read(text)
 		}
@@ -111,9 +115,10 @@ const (
 // and returns the first row that needs more care.
 func (c *clock) timestamps(v *view, ticks []int64, row int) int {
 	data, cells, at := v.Data, v.Cells, v.offset+row*v.Width
+	checked := c.packing.exact || c.ZeroPad
 	for ; row < len(ticks); row, at = row+1, at+v.Width {
 		text := data[cells[at].Start:cells[at].End]
-		if len(text) == 0 { // a null, for which Parse would allocate an error
+		if len(text) == 0 || checked && !c.packing.fits(text) { // for a null, Parse would allocate an error
 			break
 		}
 		t, err := c.parser.Parse(text)
@@ -144,7 +149,7 @@ var yearLast = regexp.MustCompile(`^\d\d?([-./])\d\d?[-./]\d\d`)
 func (c *clock) read(text []byte) (ticks, repeat int64, err error) {
 	switch {
 	case c.pattern != nil:
-		t, err := c.parser.Parse(text)
+		t, err := c.parse(text)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -166,6 +171,19 @@ func (c *clock) read(text []byte) (ticks, repeat int64, err error) {
 		err = fmt.Errorf("%w: %s", err, fix)
 	}
 	return ticks, repeat, err
+}
+
+// parse reads a text by the field's pattern.
+func (c *clock) parse(text []byte) (t timestampfmt.Instant, err error) {
+	if c.packing.exact || c.ZeroPad {
+		if text, err = c.unpack(text); err != nil {
+			return t, err
+		}
+	}
+	if t, err = c.parser.Parse(text); err != nil {
+		err = fmt.Errorf("%w%s", err, c.padHint(text))
+	}
+	return t, err
 }
 
 func (c *clock) ticks(text []byte, seconds, nanos, repeatSeconds int64) (ticks, repeat int64, err error) {
@@ -281,7 +299,7 @@ func (c *clock) readDated(dayText, text []byte) (ticks, repeat int64, err error)
 func (c *clock) readTimeOfDay(text []byte) (nanos int64, absolute bool, err error) {
 	switch {
 	case c.pattern != nil:
-		t, err := c.parser.Parse(text)
+		t, err := c.parse(text)
 		return t.Seconds*civil.NanosPerSecond + int64(t.Nanos), c.pattern.HasZone(), err
 	case c.Unit != "":
 		if nanos, err = c.nanos(text); err == nil && (nanos < 0 || nanos >= 2*civil.NanosPerDay) {
