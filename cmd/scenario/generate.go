@@ -180,8 +180,21 @@ func (r *Run) openGenerator(read *reading) (tuple.Source, error) {
 // checkEnds refuses a limit of feed time that a stream would keep from ever coming.
 func (r *Run) checkEnds(s *Stream) error {
 	endless := s.Generate != nil && s.Generate.Count == nil || cmp.Or(s.Loop, r.scenario.Loop) == feedsim.Forever
-	if endless && s.Pace == (Pace{}) && r.scenario.MaxTime > 0 && s.MaxTuples == 0 && r.scenario.MaxTuples == 0 && !r.scenario.Clock.Live {
-		return fmt.Errorf("stream %q has no end and no pace, so feed time stands still and maxTime never comes: use --max-tuples, or give the stream a pace", s.Name)
+	all, limit := r.scenario, ""
+	switch {
+	case !endless || s.Pace != (Pace{}) || all.Clock.Live:
+	case all.From.IsSet():
+		return fmt.Errorf("stream %q has no end and no pace, so feed time stands still and from never comes: give the stream a pace", s.Name)
+	case s.MaxTuples > 0 || all.MaxTuples > 0:
+	case all.MaxTime > 0:
+		limit = "maxTime"
+	case all.To.IsSet():
+		limit = "to"
+	case all.Clock.End.IsSet():
+		limit = "clock.end"
+	}
+	if limit != "" {
+		return fmt.Errorf("stream %q has no end and no pace, so feed time stands still and %s never comes: use --max-tuples, or give the stream a pace", s.Name, limit)
 	}
 	return nil
 }
