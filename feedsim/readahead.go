@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
@@ -86,6 +87,9 @@ func (r *readAhead) run(ctx context.Context, lap int, from *mark) {
 
 func (r *readAhead) filled() { r.fill.Do(func() { close(r.full) }) }
 
+// mostSymbols holds for every kind of source. Tests lower it.
+var mostSymbols = limits.Symbols
+
 func (r *readAhead) readLap(ctx context.Context, from *mark) (err error) {
 	var reader tuple.Reader
 	r.tally, r.mark = tally{}, from
@@ -116,7 +120,9 @@ func (r *readAhead) readLap(ctx context.Context, from *mark) (err error) {
 			more := f.Filtered() - filtered
 			filtered, r.tally.filtered, r.tally.read = filtered+more, r.tally.filtered+more, r.tally.read+more
 		}
-		if err == nil {
+		if err == nil && r.symbols.Len() > mostSymbols && slices.ContainsFunc(b.Columns, func(c tuple.Column) bool { return c.Type == tuple.Symbol }) {
+			return fmt.Errorf("stream %q: the run has more than %d distinct symbols: use the type string", r.stream.Name, mostSymbols)
+		} else if err == nil {
 			err = r.take(ctx, b)
 		} else if r.spare = append(r.spare, b); errors.Is(err, io.EOF) {
 			return nil
