@@ -37,6 +37,9 @@ func explainKey(t reflect.Type, p pair, inBraces bool) (meant, hint string) {
 	if inBraces && isNull(p.value) && p.value.Value == "" {
 		return "", ": if it is part of the value before it, put that value in quotes, as YAML splits it at the comma"
 	}
+	if t == reflect.TypeFor[Engine]() && (written == "outputHandler" || written == "msgAsTable") {
+		return "", ": it is for Go programs; here, name the engine in an output's from, or in another engine's input"
+	}
 	if meant = otherWords[t][strings.ToLower(written)]; meant != "" {
 		return meant, fmt.Sprintf(" (did you mean %q?)", meant)
 	}

@@ -18,6 +18,9 @@ func (s *step) describe() string {
 	if s.node.Kind == Constant && s.node.Value.Type == tuple.String {
 		return quoted(s.node.Value.Text) + " (string)"
 	}
+	if s.node.Kind == Column { // whose name may be an aggregate's text, which String would quote again
+		return quoted(s.node.Name) + " (" + s.field.TypeName() + ")"
+	}
 	return quoted(s.node.String()) + " (" + s.field.TypeName() + ")"
 }
 
