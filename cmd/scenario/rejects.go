@@ -8,9 +8,9 @@ import (
 
 	"github.com/gocarina/gocsv"
 
-	"github.com/tickreplay/tickreplay/cmd/internal/layout"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
 	"github.com/tickreplay/tickreplay/internal/disk"
+	"github.com/tickreplay/tickreplay/internal/printable"
 	"github.com/tickreplay/tickreplay/internal/split"
 )
 
@@ -58,7 +58,7 @@ func (r *rejects) add(stream string, row *tuple.RowError) error {
 	line := rejectedRow{stream, row.File, row.Line, row.Column, row.Err.Error(), row.Record}
 	if r.shown {
 		for _, text := range []*string{&line.Stream, &line.File, &line.Reason, &line.Row} {
-			*text = layout.Safe(*text)
+			*text = printable.Text(*text)
 		}
 	}
 	return gocsv.MarshalWithoutHeaders([]rejectedRow{line}, r)

@@ -113,7 +113,7 @@ func TestOnlyTheCommandLinksNATSAndNothingItsServer(t *testing.T) {
 }
 
 func TestOnlyTheCommandPrintsOrExits(t *testing.T) {
-	terminal := regexp.MustCompile(`^log(/|$)|/spf13/|/charmbracelet/|/progressbar`)
+	terminal := regexp.MustCompile(`^log(/|$)|/spf13/|/charmbracelet/|/progressbar|^cmd/internal/layout$`)
 	banned := map[string][]string{"fmt": {"Print", "Printf", "Println"}, "os": {"Exit", "Stdin", "Stdout", "Stderr"}, "syscall": {"Exit"}}
 	for _, s := range sources(t) {
 		if s.syntax.Name.Name == "main" || within(s.dir, "cmd") && !within(s.dir, "cmd/scenario") {

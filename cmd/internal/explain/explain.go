@@ -20,6 +20,7 @@ import (
 	"github.com/tickreplay/tickreplay/feedsim"
 	"github.com/tickreplay/tickreplay/feedsim/output"
 	"github.com/tickreplay/tickreplay/feedsim/tuple"
+	"github.com/tickreplay/tickreplay/internal/printable"
 	"github.com/tickreplay/tickreplay/internal/suggest"
 )
 
@@ -52,7 +53,7 @@ func quote(word string) string {
 	if plainWord.MatchString(word) {
 		return word
 	}
-	if safe := layout.Safe(word); safe != word { // what cannot be printed is spelt out, byte by byte
+	if safe := printable.Text(word); safe != word { // what cannot be printed is spelt out, byte by byte
 		var text strings.Builder
 		for _, b := range []byte(word) {
 			if b < ' ' || b > '~' || b == '\'' || b == '\\' {

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"github.com/tickreplay/tickreplay/cmd/internal/layout"
+	"github.com/tickreplay/tickreplay/internal/printable"
 )
 
 // A page is the answer's text: in colour on a terminal, and otherwise plain.
@@ -33,11 +34,11 @@ func (p *page) gap() {
 
 func (p *page) heading(format string, args ...any) {
 	p.gap()
-	fmt.Fprintln(p.w, p.plain.Bold(true).Render(layout.Safe(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(p.w, p.plain.Bold(true).Render(printable.Text(fmt.Sprintf(format, args...))))
 }
 
 func (p *page) line(depth int, format string, args ...any) {
-	fmt.Fprintln(p.w, strings.Repeat("  ", depth)+layout.Safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.w, strings.Repeat("  ", depth)+printable.Text(fmt.Sprintf(format, args...)))
 }
 
 // table writes a list under a head, with a line in place of the rows that it has left out.

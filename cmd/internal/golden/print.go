@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickreplay/tickreplay/cmd/internal/compare"
 	"github.com/tickreplay/tickreplay/cmd/internal/layout"
+	"github.com/tickreplay/tickreplay/internal/printable"
 )
 
 // shown is how many differences of one file are printed.
@@ -42,7 +43,7 @@ func (p *Printer) Print(o *Outcome) {
 	if status <= Updated {
 		style, rows = p.good, p.faint.Render("  "+layout.Plural(o.rows(), "row"))
 	}
-	fmt.Fprintf(p.w, "%s%s%s%s\n", style.Render(label), indent[len(label):], layout.Safe(o.Path), rows)
+	fmt.Fprintf(p.w, "%s%s%s%s\n", style.Render(label), indent[len(label):], printable.Text(o.Path), rows)
 	for _, line := range p.reasons(o) {
 		fmt.Fprintln(p.w, strings.TrimRight(indent+line, " "))
 	}
@@ -56,16 +57,16 @@ func (o *Outcome) Reasons() string {
 func (p *Printer) reasons(o *Outcome) (lines []string) {
 	if o.Err != nil {
 		for line := range strings.Lines(o.Err.Error()) {
-			lines = append(lines, layout.Safe(strings.TrimSuffix(line, "\n")))
+			lines = append(lines, printable.Text(strings.TrimSuffix(line, "\n")))
 		}
 	}
 	for _, c := range o.Checks {
 		switch c.Status() {
 		case Passed:
 		case Failed:
-			lines = append(append(lines, layout.Safe(c.Summary())), p.details(&c)...)
+			lines = append(append(lines, printable.Text(c.Summary())), p.details(&c)...)
 		default:
-			lines = append(lines, layout.Safe(c.Summary()))
+			lines = append(lines, printable.Text(c.Summary()))
 		}
 	}
 	return lines
@@ -89,7 +90,7 @@ func (p *Printer) details(c *Check) []string {
 	}
 	lines = append(lines, "")
 	if c.Hint != "" {
-		lines = append(lines, layout.Safe(c.Hint), "")
+		lines = append(lines, printable.Text(c.Hint), "")
 	}
 	return lines
 }

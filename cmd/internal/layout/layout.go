@@ -1,14 +1,14 @@
-// Package layout sets text out for people: in tables, and safe for a terminal.
+// Package layout sets text out for people, in tables and short phrases.
 package layout
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
+
+	"github.com/tickreplay/tickreplay/internal/printable"
 )
 
 // A Cell is padded before it is coloured, so the columns line up either way.
@@ -17,7 +17,7 @@ type Cell struct {
 	Style lipgloss.Style
 }
 
-// Table returns the lines of rows whose columns line up. The cells are made Safe.
+// Table returns the lines of rows whose columns line up. The cells are made printable.
 func Table(rows [][]Cell) (lines []string) {
 	var widths []int
 	for _, row := range rows {
@@ -25,13 +25,13 @@ func Table(rows [][]Cell) (lines []string) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], lipgloss.Width(Safe(c.Text)))
+			widths[i] = max(widths[i], lipgloss.Width(printable.Text(c.Text)))
 		}
 	}
 	for _, row := range rows {
 		var line strings.Builder
 		for i, c := range row {
-			if c.Text = Safe(c.Text); c.Text != "" {
+			if c.Text = printable.Text(c.Text); c.Text != "" {
 				line.WriteString(c.Style.Render(c.Text))
 			}
 			line.WriteString(strings.Repeat(" ", widths[i]-lipgloss.Width(c.Text)+2))
@@ -55,20 +55,4 @@ func Clip(text string, most int) string {
 		return string([]rune(text)[:most-1]) + "…"
 	}
 	return text
-}
-
-// Safe spells out whatever a terminal would act on, or would not show.
-func Safe(text string) string {
-	var safe strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
-			safe.WriteRune(r)
-		} else {
-			quoted := strconv.QuoteToASCII(text[:size])
-			safe.WriteString(quoted[1 : len(quoted)-1])
-		}
-		text = text[size:]
-	}
-	return safe.String()
 }
